@@ -1,0 +1,25 @@
+"""`repos/<id>.yaml`: what it may say, and the one place that reads it."""
+
+from benchmark.config.load import load_config, load_configs, load_prices
+from benchmark.config.schema import (
+    BASELINE,
+    AgentConfig,
+    ArmConfig,
+    Limits,
+    Price,
+    RepoConfig,
+    Service,
+)
+
+__all__ = [
+    "BASELINE",
+    "AgentConfig",
+    "ArmConfig",
+    "Limits",
+    "Price",
+    "RepoConfig",
+    "Service",
+    "load_config",
+    "load_configs",
+    "load_prices",
+]
