@@ -1,0 +1,59 @@
+"""Markdown, MDX, MyST and reST as sections, code blocks and links, each with its true line.
+
+page = parse_page("docs/start.md", text)
+for block in page.blocks:
+    print(page.section_at(block.line), block.language, block.at(0), block.code)
+"""
+
+from pathlib import PurePosixPath
+
+from benchmark.pages.draft import Draft
+from benchmark.pages.model import (
+    CodeBlock,
+    Declaration,
+    Link,
+    Location,
+    Mention,
+    Page,
+    Reader,
+    Section,
+)
+
+__all__ = [
+    "SUFFIXES",
+    "CodeBlock",
+    "Declaration",
+    "Link",
+    "Location",
+    "Mention",
+    "Page",
+    "Reader",
+    "Section",
+    "is_page",
+    "parse_page",
+]
+
+SUFFIXES = (".md", ".markdown", ".mdx", ".mdc", ".rst")
+
+
+def is_page(path: str) -> bool:
+    return path.lower().endswith(SUFFIXES)
+
+
+def parse_page(path: str, text: str, read: Reader | None = None) -> Page:
+    """Parse any text. All but `.rst` is read as Markdown, with MkDocs' and MyST's additions.
+
+    `path` starts at the repo's root. `read` gives the text of another such path, or None; without
+    it, code that a page includes from elsewhere is missing.
+    """
+    draft = Draft(path, text, read or (lambda _: None))
+    suffix = PurePosixPath(path).suffix.lower()
+    if suffix == ".rst":
+        from benchmark.pages.rst import read_rst
+
+        read_rst(draft, draft.text)
+    else:
+        from benchmark.pages.markdown import read_markdown
+
+        read_markdown(draft, draft.text, mdx=suffix == ".mdx")
+    return draft.finish()

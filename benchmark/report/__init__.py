@@ -1,0 +1,69 @@
+"""Reports for every instrument: describe a document once, and get Markdown or a static page.
+
+    document = Document("Audit of shop", [
+        Notice([Strong("2 critical findings"), " in 14 pages."], tone="bad"),
+        Heading("Findings"),
+        Table(
+            ["Page", "Line", "Severity", "Message"],
+            [[Mono(f.path), f.line, Badge(f.severity, "bad"), f.message] for f in findings],
+            filterable=True,
+        ),
+        Details("Output", [Code(output)]),
+    ])
+    write_atomic(folder / "index.html", to_html(document))
+    write_atomic(folder / "REPORT.md", to_markdown(document))
+
+A string is always text and never markup, so callers escape nothing. `blocks.py` lists all that a
+document can hold. A page is one file that needs no server or network; it follows the reader's
+light or dark setting and fits a phone. `bench view` links to each `runs/_*/*/index.html`.
+"""
+
+from benchmark.report.blocks import (
+    Badge,
+    Block,
+    Bullets,
+    Code,
+    Columns,
+    Details,
+    Document,
+    Figure,
+    Heading,
+    Inline,
+    Link,
+    Mono,
+    Notice,
+    Number,
+    Paragraph,
+    Strong,
+    Table,
+    Tone,
+)
+from benchmark.report.html import to_html
+from benchmark.report.markdown import escape, markdown_table, to_markdown
+from benchmark.report.text import to_text
+
+__all__ = [
+    "Badge",
+    "Block",
+    "Bullets",
+    "Code",
+    "Columns",
+    "Details",
+    "Document",
+    "Figure",
+    "Heading",
+    "Inline",
+    "Link",
+    "Mono",
+    "Notice",
+    "Number",
+    "Paragraph",
+    "Strong",
+    "Table",
+    "Tone",
+    "escape",
+    "markdown_table",
+    "to_html",
+    "to_markdown",
+    "to_text",
+]
