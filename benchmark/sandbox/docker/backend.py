@@ -1,0 +1,208 @@
+"""The Docker backend."""
+
+import contextlib
+import functools
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from benchmark.errors import Interrupted
+from benchmark.files import File, digest
+from benchmark.sandbox.backend import Image, Log, OpenChannels, Spec, Tool, Toolchain
+from benchmark.sandbox.channel import supervisor_command
+from benchmark.sandbox.docker.attach import start_attached
+from benchmark.sandbox.docker.bootstrap import bootstrap
+from benchmark.sandbox.docker.containers import ROLE_LABEL, Containers
+from benchmark.sandbox.docker.engine import await_engine, connect, engine_call
+from benchmark.sandbox.docker.images import Images, building
+from benchmark.sandbox.docker.sidecars import Sidecar
+from benchmark.sandbox.mirrors import ca_bundle, install_network, mirror_environment
+from benchmark.sandbox.session import Sandbox
+from benchmark.workspace import Workspace
+
+# These agree with images/toolchain.sh. The user id is one that no usual sidecar runs as.
+USER = 10001
+HOME = "/home/bench"
+PYTHON = "/opt/bench/python"
+VENV = "/opt/bench/venv"
+TOOL = "/opt/bench/tool"
+
+INSTALLS = "bench-install"
+_BUNDLE = "/tmp/bench-ca.pem"
+# Beyond this many at once, starts only slow each other until readiness checks time out.
+_STARTS_AT_ONCE = 8
+
+
+class DockerBackend:
+    name = "docker"
+    isolates = True
+
+    def __init__(self, workspace: Workspace | str, log: Log) -> None:
+        """A cluster's node has only the id of the workspace."""
+        self._workspace = workspace if isinstance(workspace, str) else workspace.id
+        self.api = connect()
+        self.containers = Containers(self.api, self._workspace)
+        self.images = Images(self.api, self.containers, log)
+        self._log = log
+        self._channels = OpenChannels()
+        self._starting = threading.Semaphore(_STARTS_AT_ONCE)
+        self._image_path = functools.cache(self._read_path)
+        self._sweep = functools.cache(self.containers.sweep)
+
+    def bootstrap(self, names: Iterable[str]) -> None:
+        bootstrap(self.api, self.images, names, self._log)
+
+    def toolchain(self, toolchain: Toolchain) -> Image:
+        self._sweep()
+        return self.images.toolchain(toolchain)
+
+    def identify(self, image: str) -> str:
+        return self.images.resolve(image).id
+
+    def bake(self, spec: Spec, key: str, prepare: Callable[[Sandbox], None]) -> Image:
+        content = digest(spec.image.id, key)
+        # Workspaces share the image and each has a tag, so it goes when the last one is cleaned.
+        tag = f"{INSTALLS}:{content}-{self._workspace}"
+        with building(content), engine_call("save an install"):
+            image = self.images.find(tag)
+            if not image:
+                shared = self.api.images(f"{INSTALLS}:{content}-*", quiet=True)
+                image = shared[0] if shared else self._bake(spec, tag, prepare)
+                self.api.tag(image, *tag.split(":"))
+        return Image(image, digest(spec.image.key, key), spec.image.description)
+
+    def _bake(self, spec: Spec, tag: str, prepare: Callable[[Sandbox], None]) -> str:
+        with self._open(replace(spec, network=True, services=())) as (container, sandbox):
+            prepare(sandbox)
+            sandbox.kill_all()
+            sandbox.exec("chmod -R u+w /tmp/*; find /tmp -mindepth 1 -delete", timeout=600)
+            return self.images.commit(container, tag, {ROLE_LABEL: "install"})
+
+    def tool(self, spec: Spec, key: str, prepare: Callable[[Sandbox], None]) -> Tool:
+        tool = Tool(f"bench-tool-{key}", TOOL)
+        self.fill(tool, replace(spec, network=True), prepare)
+        return tool
+
+    def fill(self, tool: Tool, spec: Spec, prepare: Callable[[Sandbox], None]) -> None:
+        spec = replace(spec, tool=tool, services=())
+        with building(tool.id), engine_call("install a tool"):
+            self.api.create_volume(tool.id, labels={ROLE_LABEL: "tool"})
+            with self._open(spec, tool_mode="rw") as (_, sandbox):
+                if not sandbox.get(f"{TOOL}/.ready"):
+                    sandbox.exec(["find", TOOL, "-mindepth", "1", "-delete"], timeout=600)
+                    prepare(sandbox)
+                    sandbox.put([File(".ready", b"")], TOOL)
+
+    @contextlib.contextmanager
+    def open(self, spec: Spec) -> Iterator[Sandbox]:
+        with self._open(spec) as (_, sandbox):
+            yield sandbox
+
+    @contextlib.contextmanager
+    def _open(self, spec: Spec, tool_mode: str = "ro") -> Iterator[tuple[str, Sandbox]]:
+        with contextlib.ExitStack() as stack:
+            with self._starting, engine_call("start a container"):
+                if self._channels.aborted.is_set():
+                    raise Interrupted
+                container = self.containers.create(
+                    spec.name,
+                    spec.image.id,
+                    _host_config(spec, tool_mode),
+                    entrypoint=supervisor_command(PYTHON),
+                    user="0",
+                    hostname="sandbox",
+                    working_dir="/",
+                    stdin_open=True,
+                    healthcheck={"test": ["NONE"]},
+                )
+                stack.callback(self.containers.discard, container)
+                channel = start_attached(self.api, container, spec.silence_sec, USER)
+                stack.callback(self._channels.add(channel).close)
+                sandbox = Sandbox(channel, "/workspace", HOME, "/tmp", PYTHON, self._env(spec))
+                if spec.network:
+                    sandbox.put([File(_BUNDLE, ca_bundle())])
+                sandbox = self._with_sidecars(sandbox, container, spec, stack)
+            yield container, sandbox
+
+    def _with_sidecars(
+        self, sandbox: Sandbox, container: str, spec: Spec, stack: contextlib.ExitStack
+    ) -> Sandbox:
+        sidecars = []
+        for service in spec.services:
+            sidecar = Sidecar.create(
+                *(self.api, self.containers, service, self.identify(service.image)),
+                name=spec.name,
+                beside=container,
+                limits=spec.limits,
+            )
+            stack.callback(self.containers.discard, sidecar.container)
+            self.api.start(sidecar.container)
+            sidecars.append(sidecar)
+        for sidecar in sidecars:
+            sidecar.await_ready(sandbox)
+
+        def check() -> None:
+            for sidecar in sidecars:
+                sidecar.check()
+
+        return replace(sandbox, check_sidecars=check)
+
+    def _env(self, spec: Spec) -> dict[str, str]:
+        """Given to each command and not to the container, so no image or `inspect` shows it."""
+        env = {
+            "PATH": f"{VENV}/bin:{HOME}/.local/bin:{self._image_path(spec.image.id)}",
+            "HOME": HOME,
+            "USER": "bench",
+            "LANG": "C.UTF-8",
+            "VIRTUAL_ENV": VENV,
+            "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+            "PIP_NO_CACHE_DIR": "1",
+            "UV_PROJECT_ENVIRONMENT": VENV,
+            "UV_COMPILE_BYTECODE": "1",
+            "UV_NO_CACHE": "1",
+        }
+        if spec.tool:
+            env["BENCH_TOOL"] = TOOL
+        if spec.network:
+            env |= mirror_environment(_BUNDLE if ca_bundle() else None)
+        else:
+            env |= {"UV_OFFLINE": "1", "UV_NO_SYNC": "1", "PIP_RETRIES": "0"}
+        return {**env, **spec.env}
+
+    def _read_path(self, image: str) -> str:
+        variables = self.api.inspect_image(image)["Config"].get("Env") or ()
+        found = [entry[5:] for entry in variables if entry.startswith("PATH=")]
+        return found[0] if found else "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+    def check(self) -> None:
+        await_engine()
+
+    def abort(self) -> None:
+        self._channels.abort()
+
+    def close(self) -> None:
+        self.containers.close()
+        self.api.close()
+
+
+def _host_config(spec: Spec, tool_mode: str) -> dict[str, Any]:
+    network = install_network() if spec.network else "none"
+    memory = f"{spec.limits.memory_mb}m"
+    names = ("sandbox", *(service.name for service in spec.services))
+    return {
+        "network_mode": network,
+        "extra_hosts": dict.fromkeys(names, "127.0.0.1"),
+        "binds": [f"{spec.tool.id}:{TOOL}:{tool_mode}"] if spec.tool else None,
+        "mem_limit": memory,
+        "memswap_limit": memory,
+        "cpu_period": 100_000,
+        "cpu_quota": int(spec.limits.cpus * 100_000),
+        "pids_limit": spec.limits.processes,
+        # What the supervisor needs to run commands as the user, read their files and kill them.
+        "cap_drop": ["ALL"],
+        "cap_add": ["SETUID", "SETGID", "KILL", "DAC_OVERRIDE"],
+        "security_opt": ["no-new-privileges"],
+        # Everything on the channel, credentials included, would otherwise reach the engine's logs.
+        "log_config": {"Type": "none"},
+    }

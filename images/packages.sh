@@ -1,0 +1,2 @@
+# The config's `system_packages`, which arrive as arguments.
+install_packages "$@"
