@@ -1,0 +1,163 @@
+"""The real Claude Code CLI, at a pinned version, run headless."""
+
+import json
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from benchmark.agents.base import Ending, Job, install_steps, limit_reached, run_process
+from benchmark.errors import InfraError
+from benchmark.gateway import Lease
+from benchmark.sandbox import Backend, Completed, Sandbox, Spec, Tool
+from benchmark.text import tail
+
+# The release of claude-agent-sdk whose wheel carries each CLI. An entry is never removed, since
+# an experiment resumes with the version that it began with.
+RELEASES = {"2.1.358": "0.2.205"}
+CLI_VERSION = "2.1.358"
+SDK_VERSION = RELEASES[CLI_VERSION]
+
+EVENTS = "events.jsonl"
+CODING_TOOLS = ("Bash", "Read", "Edit", "Write", "Glob", "Grep", "Skill")
+_EXIT_GRACE_SEC = 5
+
+_SETTINGS: Mapping[str, object] = {
+    "disableAllHooks": True,
+    "autoMemoryEnabled": False,
+    # This text holds the commit's hash, which differs between arms.
+    "includeGitInstructions": False,
+    # By default a CLAUDE.md keeps AGENTS.md from loading.
+    "pluginConfigs": {
+        "agents-md@builtin": {"options": {"instructionFiles": "claude-md-and-agents-md"}}
+    },
+}
+_ENVIRONMENT = {
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+    "CLAUDE_CODE_DISABLE_BUNDLED_SKILLS": "1",
+    "CLAUDE_CODE_MAX_RETRIES": "2",
+    "SLASH_COMMAND_TOOL_CHAR_BUDGET": "40000",
+    # Wait for as long as the gateway holds a request through a rate limit.
+    "API_TIMEOUT_MS": str(14 * 86400 * 1000),
+    "API_FORCE_IDLE_TIMEOUT": "0",
+    # The local sandbox may run as root, where the CLI otherwise refuses to skip its prompts.
+    "IS_SANDBOX": "1",
+}
+
+
+@dataclass(frozen=True)
+class ClaudeCode:
+    """The model is the lease's, so that the CLI and the gateway cannot disagree."""
+
+    max_turns: int = 80
+    effort: str = "medium"
+    tools: Sequence[str] = CODING_TOOLS
+    permission_mode: str = "bypassPermissions"
+    project_docs: bool = True
+    """Whether CLAUDE.md, AGENTS.md, rules and skills in the working folder are loaded."""
+    settings: Mapping[str, object] = field(default_factory=dict)
+    arguments: Sequence[str] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    sdk_version: str = SDK_VERSION
+
+    def install(self, backend: Backend, spec: Spec) -> Tool:
+        wheel = f"claude-agent-sdk=={self.sdk_version}"
+        lines = (
+            f'uv pip install --no-deps --only-binary :all: --target "$BENCH_TOOL/sdk" {wheel}',
+            'cd "$BENCH_TOOL" && mv sdk/claude_agent_sdk/_bundled/claude . && rm -r sdk',
+            '"$BENCH_TOOL/claude" --version',
+        )
+        steps = install_steps(lines, spec.limits.install_timeout_sec)
+        return backend.tool(spec, f"claude-code-{self.sdk_version}", steps)
+
+    def run(self, sandbox: Sandbox, job: Job) -> Ending:
+        lease = job.lease
+        assert lease, "Claude Code needs the gateway"
+        url = lease.url(sandbox.forward(lease.connect))
+        env = {**self.env, **_ENVIRONMENT, "ANTHROPIC_BASE_URL": url}
+        env["CLAUDE_CONFIG_DIR"] = f"{sandbox.home}/.claude"
+        if lease.subscription:
+            env["CLAUDE_CODE_OAUTH_TOKEN"] = lease.subscription
+        else:
+            env["ANTHROPIC_API_KEY"] = lease.token
+        watch = _ResultWatch(lease.ended)
+        command = self._command(sandbox, lease, url)
+        try:
+            done = run_process(sandbox, job, command, env, stdout_name=EVENTS, on_stdout=watch.feed)
+        finally:
+            watch.timer.cancel()
+        return _ending(done, watch.result, job, lease)
+
+    def _command(self, sandbox: Sandbox, lease: Lease, url: str) -> list[str]:
+        # Repeated here because a repo's settings file would otherwise override the environment.
+        settings = {**_SETTINGS, **self.settings, "env": {"ANTHROPIC_BASE_URL": url}}
+        return [
+            *(f"{sandbox.env['BENCH_TOOL']}/claude", "-p", "--verbose"),
+            *("--output-format", "stream-json"),
+            *("--model", lease.model, "--effort", self.effort),
+            *("--max-turns", str(self.max_turns)),
+            *("--permission-mode", self.permission_mode),
+            *("--tools", ",".join(self.tools), "--disallowedTools", "WebSearch,WebFetch"),
+            *("--setting-sources", "project" if self.project_docs else ""),
+            *("--strict-mcp-config", "--settings", json.dumps(settings)),
+            *self.arguments,
+        ]
+
+
+def read_events(transcript: Path) -> Iterator[dict[str, Any]]:
+    """The events of a saved transcript, without any line that is not one."""
+    with (transcript / EVENTS).open("rb") as lines:
+        yield from filter(None, map(_event, lines))
+
+
+def _event(line: bytes) -> dict[str, Any] | None:
+    try:
+        event = json.loads(line.decode(errors="replace"))
+    except (ValueError, RecursionError):
+        return None
+    return event if isinstance(event, dict) else None
+
+
+class _ResultWatch:
+    """Finds the result event, and ends a CLI that lingers after it."""
+
+    def __init__(self, ended: threading.Event) -> None:
+        self.result: dict[str, Any] | None = None
+        self.timer = threading.Timer(_EXIT_GRACE_SEC, ended.set)
+        self._line = bytearray()
+
+    def feed(self, data: bytes) -> None:
+        *ends, rest = data.split(b"\n")
+        for end in ends:
+            self._line += end
+            event = _event(bytes(self._line)) if b'"result"' in self._line else None
+            self._line.clear()
+            if event and event.get("type") == "result" and not self.result:
+                self.result = event
+                self.timer.start()
+        self._line += rest
+
+
+def _ending(done: Completed, result: dict[str, Any] | None, job: Job, lease: Lease) -> Ending:
+    if not lease.rows:
+        said = (result or {}).get("result") or done.stderr
+        raise InfraError(
+            f"Claude Code ended without reaching the model:\n{job.secrets.text(tail(said))}",
+            "unknown",
+        )
+    if result and not result.get("is_error"):
+        return "finished"
+    if ending := limit_reached(done, job):
+        return ending
+    if not result:
+        return "crashed"
+    reason = result.get("terminal_reason")
+    if reason == "max_turns":
+        return "max_turns"
+    # Its own doing: a context that it filled, or a signal that it sent itself.
+    if reason in ("prompt_too_long", "blocking_limit", "aborted_streaming", "aborted_tools"):
+        return "crashed"
+    said = job.secrets.text(tail(str(result.get("result") or result.get("errors"))))
+    raise InfraError(f"Claude Code ended in an unknown way ({reason}):\n{said}", "unknown")

@@ -1,0 +1,217 @@
+"""The one runner."""
+
+import contextlib
+import os
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self, TypeVar
+
+from benchmark.agents import ClaudeCode, Model
+from benchmark.agents.model import CliModel, SdkModel
+from benchmark.config import Price, load_prices
+from benchmark.engine.outcomes import OUTCOMES, RETRIES, Action, Unmeasured, ending_of
+from benchmark.engine.progress import Progress
+from benchmark.errors import InfraError, InputError, Interrupted, local_time
+from benchmark.gateway import Credential, Gateway, Prices
+from benchmark.gateway.credentials import KEY, SUBSCRIPTION
+from benchmark.redaction import Redactor
+from benchmark.sandbox import Backend, Spec, Toolchain, choose_backend, cluster_backend
+from benchmark.workspace import Workspace
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class Options:
+    """How work is done. None of this changes a result."""
+
+    sandbox: str = "auto"
+    workers: int = 1
+    wait: bool = False
+    budget_usd: float | None = None
+    unsafe_local: bool = False
+    ray: str | None = None
+
+
+class Engine:
+    """Owns a command's sandboxes and gateways. Use it in a `with`, which leaves none behind."""
+
+    def __init__(self, workspace: Workspace, options: Options) -> None:
+        self.workspace = workspace
+        self.options = options
+        self.progress = Progress()
+        self.redactor = Redactor(
+            *(os.environ.get(name, "").strip() for name in (KEY, SUBSCRIPTION))
+        )
+        self._lock = threading.Lock()
+        self._backend: Backend | None = None
+        self._gateways: list[Gateway] = []
+        self._owned = contextlib.ExitStack()
+        self._interrupted = False
+
+    def __enter__(self) -> Self:
+        if address := self.options.ray:
+            if self.options.sandbox == "local":
+                raise InputError("--ray runs containers, and so cannot go with --sandbox local.")
+            cluster = cluster_backend(address, self.workspace, self.log)
+            self._backend = self._owned.enter_context(cluster)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._owned.close()
+
+    def log(self, message: str) -> None:
+        self.progress.log(self.redactor.text(message))
+
+    @property
+    def backend(self) -> Backend:
+        with self._lock:
+            if not self._backend:
+                self._backend = choose_backend(self.options.sandbox, self.workspace, self.log)
+                self._owned.callback(self._backend.close)
+            return self._backend
+
+    def require_isolation(self) -> None:
+        """Call this before a model gets to run commands."""
+        if not self.backend.isolates and not self.options.unsafe_local:
+            raise InputError(
+                "The local sandbox isolates nothing: a model would run commands as you, on this "
+                "machine. Start Docker, or add --unsafe-local to accept that."
+            )
+
+    def gateway(
+        self,
+        folder: Path,
+        prices: Mapping[str, Price] | None = None,
+        on_pause: Callable[[], None] = lambda: None,
+    ) -> Gateway:
+        """A gateway whose ledger is in `folder`, under this command's budget and --wait."""
+
+        def paused(until: float) -> None:
+            cause = "The model's service is down" if gateway.down else "Rate limit"
+            self.log(f"{cause}: waiting until {local_time(until)}.")
+            on_pause()
+
+        gateway = Gateway(
+            Credential.require(),
+            folder,
+            Prices({**load_prices(self.workspace), **(prices or {})}),
+            wait=self.options.wait,
+            budget_usd=self.options.budget_usd,
+            on_pause=paused,
+        )
+        self._gateways.append(gateway)
+        self._owned.callback(gateway.close)
+        return gateway
+
+    def model(self, name: str, gateway: Gateway) -> Model:
+        if not gateway.credential.is_subscription:
+            return SdkModel(name, gateway)
+        spec = Spec("ask", self.backend.toolchain(Toolchain()))
+        spec = replace(spec, tool=ClaudeCode().install(self.backend, spec))
+        return CliModel(name, gateway, lambda: self.backend.open(spec))
+
+    def attempt(self, work: Callable[[], R]) -> R | Unmeasured:
+        """Do one unit of work, trying again where the outcome table says so."""
+        tries = 0
+        while True:
+            try:
+                return work()
+            except InfraError as error:
+                if self._interrupted:
+                    raise Interrupted from error
+                ending = ending_of(error)
+                if OUTCOMES[ending].action is not Action.RETRY:
+                    raise
+                if self._backend:
+                    self._backend.check()
+                tries += 1
+                if tries > RETRIES:
+                    return Unmeasured(ending, self.redactor.text(str(error)))
+                self.log(f"Trying again ({tries} of {RETRIES}). {error}")
+
+    def each(
+        self,
+        title: str,
+        items: Sequence[T],
+        work: Callable[[T], R],
+        describe: Callable[[T, R | Unmeasured], str],
+        *,
+        until: Callable[[], bool] = lambda: False,
+    ) -> list[R | Unmeasured]:
+        """Attempt every item on the workers, in order, and return the results in order.
+
+        `work` must save what it finds. No item starts once `until` holds, so the list can be
+        short. After an error none starts either: those in flight end, and then it is raised.
+        """
+        if not items:
+            return []
+        with self.progress.stage(title, len(items), self._notes) as report:
+
+            def done(item: T, result: R | Unmeasured) -> None:
+                report(self.redactor.text(describe(item, result)))
+
+            return self.fan_out(items, work, self.options.workers, done, until)
+
+    def fan_out(
+        self,
+        items: Sequence[T],
+        work: Callable[[T], R],
+        workers: int,
+        done: Callable[[T, R | Unmeasured], None] = lambda *_: None,
+        until: Callable[[], bool] = lambda: False,
+    ) -> list[R | Unmeasured]:
+        """`each` without a display, which one of its workers may call too."""
+        results: dict[int, R | Unmeasured] = {}
+        errors: list[Exception] = []
+        queue = iter(enumerate(items))
+
+        def drain() -> None:
+            while not (errors or self._interrupted or until()) and (entry := next(queue, None)):
+                index, item = entry
+                try:
+                    results[index] = self.attempt(lambda: work(item))  # noqa: B023 - used at once
+                    done(item, results[index])
+                except Exception as error:  # noqa: BLE001 - raised below, once paid work is safe
+                    errors.append(error)
+
+        self._on_workers(drain, max(1, min(workers, len(items))))
+        if errors:
+            # Reaching the budget is no failure, and must not hide one.
+            raise min(errors, key=lambda error: ending_of(error) == "budget")
+        if self._interrupted:
+            raise Interrupted
+        return [results[index] for index in sorted(results)]
+
+    def _on_workers(self, work: Callable[[], None], workers: int) -> None:
+        with ThreadPoolExecutor(workers, "worker") as pool:
+            try:
+                futures = [pool.submit(work) for _ in range(workers)]
+                wait(futures)
+            except KeyboardInterrupt:
+                self._interrupt()
+                raise Interrupted from None
+        for future in futures:
+            future.result()
+
+    def _interrupt(self) -> None:
+        self._interrupted = True
+        if self._backend:
+            self._backend.abort()
+        for gateway in self._gateways:
+            gateway.abort()
+
+    def _notes(self) -> list[str]:
+        if not self._gateways:
+            return []
+        gateway = self._gateways[-1]
+        ledger = gateway.ledger
+        notes = ["spend unknown" if ledger.unpriced else f"${ledger.spent:,.2f} spent"]
+        if gateway.paused_until > time.time():
+            notes.append(f"paused until {local_time(gateway.paused_until)}")
+        return notes

@@ -1,0 +1,58 @@
+"""The one table of how a unit of work can end, and what is done about it."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+from benchmark.errors import BudgetSpent, InfraError, Interrupted, Paused
+
+RETRIES = 2
+
+
+class Action(Enum):
+    GRADE = auto()
+    """The agent's own doing: what it left is scored, and it never gets another try."""
+    RETRY = auto()
+    """Not its doing: tried again up to RETRIES times, and then not measured."""
+    STOP = auto()
+    """No new work starts. The unit stays pending for the next run."""
+
+
+class Outcome(NamedTuple):
+    action: Action
+    meaning: str
+
+
+OUTCOMES = {
+    "finished": Outcome(Action.GRADE, "the agent finished"),
+    "timeout": Outcome(Action.GRADE, "the agent ran out of time"),
+    "max_turns": Outcome(Action.GRADE, "the agent ran out of turns"),
+    "cost_cap": Outcome(Action.GRADE, "the agent reached its cost cap"),
+    "output_limit": Outcome(Action.GRADE, "the agent printed more than the limit"),
+    "patch_limit": Outcome(Action.GRADE, "the agent's change is over the size limit"),
+    "crashed": Outcome(Action.GRADE, "the agent crashed"),
+    "sandbox": Outcome(Action.RETRY, "the sandbox failed"),
+    "sidecar": Outcome(Action.RETRY, "a service failed"),
+    "outage": Outcome(Action.RETRY, "the model's service failed"),
+    "unknown": Outcome(Action.RETRY, "it ended in an unknown way"),
+    "withdrawn": Outcome(Action.RETRY, "the ticket was excluded after the plan was made"),
+    "paused": Outcome(Action.STOP, "a rate limit was met, or the engine or service went away"),
+    "budget": Outcome(Action.STOP, "the run's budget is spent"),
+    "interrupted": Outcome(Action.STOP, "the user stopped the run"),
+    "halted": Outcome(Action.STOP, "the credential, the disk or the set-up needs attention"),
+}
+_STOPS = {Paused: "paused", BudgetSpent: "budget", Interrupted: "interrupted"}
+
+
+def ending_of(error: Exception) -> str:
+    if isinstance(error, InfraError):
+        return error.cause if error.cause in OUTCOMES else "unknown"
+    return next((name for kind, name in _STOPS.items() if isinstance(error, kind)), "halted")
+
+
+@dataclass(frozen=True)
+class Unmeasured:
+    """In place of a result that could not be had. It is neither a pass nor a failure."""
+
+    ending: str
+    detail: str

@@ -1,0 +1,51 @@
+"""A limit on all that a ledger may come to."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
+
+from benchmark.errors import BudgetSpent
+from benchmark.gateway.ledger import Ledger
+
+
+class Budget:
+    def __init__(self, limit: float | None, ledger: Ledger) -> None:
+        self.limit = limit
+        self._ledger = ledger
+        self._changed = threading.Condition()
+        self._ceilings: dict[str, float] = {}
+
+    def check(self) -> None:
+        if self.limit is not None and self._ledger.spent >= self.limit:
+            raise self._spent("")
+
+    @contextlib.contextmanager
+    def reserve(self, group: str, estimate: Callable[[], float]) -> Iterator[None]:
+        """Hold back enough for a group of units, so that it is not left half done.
+
+        Waits while other groups hold the money, and asks for the estimate anew as they end.
+        An estimate of 0 means that nothing is known yet: that group then runs alone.
+        """
+        with self._changed:
+            while self.limit is not None:
+                held = sum(max(0, c - self._ledger.spent_on(g)) for g, c in self._ceilings.items())
+                free, amount = self.limit - self._ledger.spent - held, estimate()
+                fits = free + 1e-9 >= amount if amount else free > 0 and not self._ceilings
+                if fits:
+                    self._ceilings[group] = self._ledger.spent_on(group) + (amount or free)
+                    break
+                if not self._ceilings:
+                    raise self._spent(f", and the next step needs ${amount:.2f}" if amount else "")
+                self._changed.wait()
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._ceilings.pop(group, None)
+                self._changed.notify_all()
+
+    def _spent(self, detail: str) -> BudgetSpent:
+        return BudgetSpent(
+            f"Stopped at the budget: ${self._ledger.spent:.2f} of ${self.limit:.2f} is spent"
+            f"{detail}. Raise --budget-usd to go on."
+        )
