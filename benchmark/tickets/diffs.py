@@ -1,0 +1,49 @@
+"""What many changes touched, from one git process for all."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from benchmark.files import SUBMODULE
+from benchmark.git import Entry, Repository
+
+Pair = tuple[str, str]
+"""An older commit and a newer one."""
+
+
+class Touch(NamedTuple):
+    path: str
+    entry: Entry | None
+    """What the path holds afterwards. None if it was deleted."""
+
+
+def touched(repo: Repository, pairs: Sequence[Pair]) -> list[list[Touch]]:
+    """Each change's files. A submodule's pointer is not one."""
+    found: list[list[Touch]] = []
+    fields = _diff(repo, pairs, "--raw")
+    for field in fields:
+        if not field.startswith(b":"):
+            found.append([])
+            continue
+        old, new, _, oid, _ = field[1:].decode().split()
+        path, mode = os.fsdecode(next(fields)), int(new, 8)
+        if SUBMODULE not in (int(old, 8), mode):
+            found[-1].append(Touch(path, Entry(mode, oid) if mode else None))
+    return found
+
+
+def changed_lines(repo: Repository, pairs: Sequence[Pair]) -> list[int]:
+    """Lines added plus lines removed, for each change."""
+    totals: list[int] = []
+    for field in _diff(repo, pairs, "--numstat"):
+        if b"\t" in field:
+            totals[-1] += sum(int(n) for n in field.split(b"\t")[:2] if n.isdigit())
+        else:
+            totals.append(0)
+    return totals
+
+
+def _diff(repo: Repository, pairs: Sequence[Pair], form: str) -> Iterator[bytes]:
+    request = "".join(f"{new} {old}\n" for old, new in pairs).encode()
+    flags = ("--stdin", "--always", "-r", "-z", "--no-renames", form)
+    return iter(repo.git("diff-tree", *flags, stdin=request).split(b"\0")[:-1] if pairs else ())

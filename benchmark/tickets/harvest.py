@@ -1,0 +1,62 @@
+"""Mining one repo into its ticket file."""
+
+import itertools
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmark.config import RepoConfig
+from benchmark.engine import Engine
+from benchmark.git import open_clone
+from benchmark.tickets.filters import Dropped
+from benchmark.tickets.merging import merge
+from benchmark.tickets.mining import Miner
+from benchmark.tickets.records import Ticket
+from benchmark.tickets.shelf import Shelf
+from benchmark.tickets.sources import open_source
+from benchmark.tickets.sources.curated import read_curated
+
+
+@dataclass(frozen=True)
+class Harvest:
+    mined: list[Ticket]
+    dropped: Counter[Dropped]
+    tickets: tuple[Ticket, ...]
+    """All that the file now holds."""
+
+
+def harvest(
+    engine: Engine,
+    config: RepoConfig,
+    target: int | None = None,
+    curated: Path | None = None,
+    in_use: Collection[str] = (),
+) -> Harvest:
+    """The file changes only once mining is complete. Tickets `in_use` keep their statements."""
+    shelf = Shelf(engine.workspace, config.id)
+    with shelf.writing():
+        old = shelf.load() if shelf.exists() else ()
+        engine.log(f"Mining {config.id}")
+        repo = open_clone(engine.workspace, config.clone_url, refresh=True)
+        if (repo.path / "shallow").exists():
+            engine.log(
+                "This is a shallow clone. For more tickets, run `git fetch --unshallow` in it."
+            )
+        miner = Miner(repo, config)
+        if curated:
+            listed = read_curated(repo, curated)
+            mined = list(itertools.islice(miner.tickets(listed.changes), target))
+            for fix, reason in miner.refused.items():
+                engine.log(str(listed.rows[fix].error(f"{fix[:10]} is no ticket: {reason.value}.")))
+        else:
+            with open_source(engine, config, repo) as changes:
+                mined = list(itertools.islice(miner.tickets(changes), target))
+        tickets = merge(repo, old, mined, in_use)
+        shelf.save(tickets)
+    held = {ticket.fix_commit: ticket for ticket in tickets if ticket.id in in_use}
+    for new in mined:
+        kept = held.get(new.fix_commit, new)
+        if new.statement_source == "curated" and kept.statement != new.statement:
+            engine.log(f"{kept.id} keeps its statement, because an experiment has begun with it.")
+    return Harvest(mined, miner.dropped, tickets)

@@ -1,0 +1,132 @@
+"""A branch's history as the changes that landed on it."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from benchmark.git import Repository
+from benchmark.tickets.filters import Dropped
+from benchmark.tickets.statements import Statement, without_conflicts
+
+_PULL_REQUEST = re.compile(r"^Merge(d in| pull request)|\(#\d+\)$|^Merge branch .* into '")
+_MERGE = re.compile(
+    r"Merge(d in|d?\.?$| pull request| (remote(-tracking)? )?branch| tag| commit ('|from fork)"
+    r"| \S+ into )|Automated merge with"
+)
+_LONG_LIVED = r"(\w+/)?(main|master|stable|develop|release\S*|v?\d+\.(\d+\.)?(\d+|x)\S*)"
+_SYNC = re.compile(rf"Merge (remote-tracking )?(branch |tag )?'?{_LONG_LIVED}'?( |$)", re.I)
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A change that might make a ticket, from whichever source."""
+
+    base: str
+    fix: str
+    title: str
+    body: str
+    time: int
+    authors: tuple[str, ...] = ()
+    report: Callable[[], Statement | Dropped] | None = None
+    """Text to use in place of the message. Called last, since it may cost a request."""
+    chosen: bool = False
+    """Picked by the user, so that its age, author and size do not count against it."""
+
+
+class Commit(NamedTuple):
+    parents: list[str]
+    time: int
+    author_time: int
+    author: str
+    subject: str
+    body: str
+
+
+def read_commits(repo: Repository, *revisions: str, walk: bool = True) -> dict[str, Commit]:
+    """The history of these revisions, or with `walk` off only the commits that they name."""
+    if not revisions:
+        return {}
+    flags = ("-z", "--format=%H%n%P%n%ct%n%at%n%an <%ae>%n%s%n%b", *(() if walk else ["--no-walk"]))
+    log = repo.git("log", *flags, "--stdin", "--", stdin="\n".join(revisions).encode() + b"\n")
+    commits = {}
+    for entry in log.decode(errors="replace").split("\0")[:-1]:
+        name, parents, time, authored, author, subject, body = entry.split("\n", 6)
+        times = int(time or 0), int(authored or 0)
+        body = without_conflicts(body).strip()
+        commits[name] = Commit(parents.split(), *times, author, subject, body)
+    return commits
+
+
+def landed_changes(repo: Repository, tip: str) -> list[Candidate]:
+    """Plain, squash and merge commits, newest first.
+
+    A merged topic branch is one change. A merged long-lived branch is the changes on it.
+    """
+    changes = _Walk(read_commits(repo, tip)).changes(tip)
+    return sorted(changes, key=lambda change: change.time)[::-1]
+
+
+def change_between(repo: Repository, base: str, fix: str) -> Candidate:
+    """Several commits as one change, with the messages of all."""
+    commits = read_commits(repo, fix, f"^{base}")
+    work = [commit for commit in reversed(commits.values()) if len(commit.parents) == 1]
+    return _joined(base, fix, commits[fix], work)
+
+
+class _Walk:
+    def __init__(self, commits: dict[str, Commit]) -> None:
+        self._commits = commits
+        self._seen: set[str] = set()
+
+    def changes(self, tip: str) -> Iterator[Candidate]:
+        # A stack, because years of `git pull` nest merges deeper than Python recurses.
+        pending = self._chain(tip)[::-1]
+        while pending:
+            if (name := pending.pop()) in self._seen:
+                continue
+            commit = self._commits[name]
+            self._seen.add(name)
+            if len(commit.parents) == 1:
+                message = (commit.subject, commit.body)
+                yield Candidate(commit.parents[0], name, *message, commit.time, (commit.author,))
+            elif commit.parents and self._brings_many(commit):
+                for parent in reversed(commit.parents[1:]):
+                    pending += reversed(self._chain(parent))
+            elif commit.parents:
+                yield self._merged(name, commit)
+
+    def _chain(self, tip: str) -> list[str]:
+        """The first parents of `tip` that are not accounted for yet, oldest first."""
+        chain, names = [], [tip]
+        while names and names[0] not in self._seen:
+            chain.append(names[0])
+            names = self._commits[names[0]].parents
+        return chain[::-1]
+
+    def _brings_many(self, merge: Commit) -> bool:
+        side = [self._commits[name] for name in self._chain(merge.parents[1])]
+        pulls = sum(bool(_PULL_REQUEST.search(commit.subject)) for commit in side)
+        return pulls > 1 or len(merge.parents) > 2 or bool(_SYNC.match(merge.subject))
+
+    def _merged(self, name: str, merge: Commit) -> Candidate:
+        side = [self._commits[other] for other in self._chain(merge.parents[1])]
+        work = [commit for commit in side if len(commit.parents) == 1]
+        pending = merge.parents[1:]
+        while pending:
+            if (other := pending.pop()) not in self._seen:
+                self._seen.add(other)
+                pending += self._commits[other].parents
+        return _joined(merge.parents[0], name, merge, work)
+
+
+def _joined(base: str, fix: str, last: Commit, work: list[Commit]) -> Candidate:
+    texts = []
+    if len(last.parents) > 1:
+        texts = [*(() if _MERGE.match(last.subject) else [last.subject]), *last.body.split("\n", 1)]
+    texts += [text for commit in work for text in (commit.subject, commit.body)]
+    kept = (text.strip() for text in texts if not text.strip().startswith("See merge request"))
+    title, *rest = list(dict.fromkeys(filter(None, kept))) or [last.subject]
+    body = "\n\n".join(text for text in rest if not title.startswith(text))
+    authors = tuple(commit.author for commit in work or [last])
+    return Candidate(base, fix, title, body, last.time, authors)

@@ -1,0 +1,56 @@
+"""Mining again, without losing a calibration, an exclusion, or a statement of more worth."""
+
+from collections.abc import Collection, Iterable
+
+from benchmark.git import Repository
+from benchmark.tickets.additions import Additions
+from benchmark.tickets.records import Ticket
+from benchmark.tickets.statements import Statement
+
+# A statement gives way only to one from further along.
+_PRECEDENCE = ("commit", "model", "pull-request", "trac", "issue", "imported", "curated")
+_CHOSEN_OR_PAID_FOR = ("model", "imported", "curated")
+
+
+def merge(
+    repo: Repository, old: Iterable[Ticket], mined: Iterable[Ticket], in_use: Collection[str] = ()
+) -> tuple[Ticket, ...]:
+    """`in_use` are the ids of tickets in an experiment, whose task must stay as it is."""
+    fresh = {ticket.fix_commit: ticket for ticket in mined}
+    kept = [
+        _renewed(repo, ticket, fresh.get(ticket.fix_commit), ticket.id in in_use)
+        for ticket in old
+        if ticket.calibration or ticket.excluded or ticket.statement_source in _CHOSEN_OR_PAID_FOR
+    ]
+    known = {ticket.fix_commit for ticket in kept}
+    new = (ticket for fix, ticket in fresh.items() if fix not in known)
+    order = {fix: place for place, fix in enumerate(fresh)}
+    tickets = sorted([*kept, *new], key=lambda ticket: order.get(ticket.fix_commit, len(order)))
+    return tuple(sorted(tickets, key=lambda ticket: ticket.merged_at, reverse=True))
+
+
+def restated(repo: Repository, ticket: Ticket, statement: Statement) -> Ticket:
+    """The ticket under another statement, which may give more or less of what its tests need."""
+    ticket = statement.on(ticket)
+    if not (ticket.calibration and ticket.admitted):
+        return ticket
+    unfair = Additions(repo, ticket).unfair()
+    return ticket.replace(calibration=ticket.calibration.replace(unfair=unfair))
+
+
+def _renewed(repo: Repository, old: Ticket, new: Ticket | None, in_use: bool) -> Ticket:
+    if not new:
+        return old
+    wins = not in_use and (_rank(new) > _rank(old) or new.statement_source == "curated")
+    if wins or new.base_commit == old.base_commit:
+        # If these moved, the calibration's key shows it to be stale.
+        names = ("base_commit", "changed_lines", "test_files", "src_files", "run_files")
+        old = old.replace(**{name: getattr(new, name) for name in names})
+    statement = Statement(new.title, new.body, new.statement_source, new.url)
+    return restated(repo, old, statement) if wins and statement.on(old) != old else old
+
+
+def _rank(ticket: Ticket) -> int:
+    """A source that the user made up is the user's own choice."""
+    source = ticket.statement_source
+    return _PRECEDENCE.index(source if source in _PRECEDENCE else "curated")

@@ -1,0 +1,72 @@
+"""`tickets/<id>.json`. It holds no patch text."""
+
+from pydantic import field_validator
+
+from benchmark.config.fields import Name
+from benchmark.records import Frozen, Record
+
+
+class Calibration(Frozen):
+    key: str
+    """A digest of all that decides which tests pass. With another, the ticket is stale."""
+    install_commit: str
+    """Where the ticket's dependencies were installed: its base, or an ancestor with the same."""
+    run_files: tuple[str, ...] = ()
+    """The test files that grading runs."""
+    unstable: tuple[str, ...] = ()
+    """Tests left out because their result changed between runs."""
+    unfair: tuple[str, ...] = ()
+    """Names and messages that the tests need, and that neither statement nor base gives."""
+    seconds: float = 0
+    """How long one grade took."""
+
+
+class Ticket(Frozen):
+    id: Name
+    title: str
+    body: str = ""
+    base_commit: str
+    fix_commit: str
+    test_files: tuple[str, ...]
+    """The test code and data that the fix changed."""
+    src_files: tuple[str, ...]
+    run_files: tuple[str, ...] = ()
+    """The test files that exercise the fix."""
+    changed_lines: int = 0
+    merged_at: str = ""
+    """ISO 8601, in UTC."""
+    statement_source: str = "commit"
+    """`commit`, `issue`, `pull-request`, `trac`, `curated`, `imported` or `model`."""
+    url: str | None = None
+    """Where the statement came from. The agent never sees it."""
+
+    fail_to_pass: tuple[str, ...] = ()
+    pass_to_pass: tuple[str, ...] = ()
+    excluded: str | None = None
+    calibration: Calibration | None = None
+
+    @property
+    def statement(self) -> str:
+        return f"{self.title}\n\n{self.body}".strip()
+
+    @property
+    def struck(self) -> bool:
+        """Excluded by the user. Calibration leaves no fail-to-pass test on one that it excludes."""
+        return bool(self.excluded and (self.fail_to_pass or not self.calibration))
+
+    @property
+    def admitted(self) -> bool:
+        return self.calibration is not None and self.excluded is None
+
+
+class TicketFile(Record):
+    repo: str = ""
+    tickets: tuple[Ticket, ...]
+    """Newest first."""
+
+    @field_validator("tickets")
+    @classmethod
+    def _distinct(cls, tickets: tuple[Ticket, ...]) -> tuple[Ticket, ...]:
+        if len({ticket.id for ticket in tickets}) < len(tickets):
+            raise ValueError("two tickets have the same id")
+        return tickets

@@ -1,0 +1,32 @@
+"""A repo's ticket file in a workspace."""
+
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+
+from benchmark.engine.store import Store
+from benchmark.errors import InputError
+from benchmark.tickets.records import Ticket, TicketFile
+from benchmark.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Shelf:
+    workspace: Workspace
+    repo: str
+
+    def exists(self) -> bool:
+        return self.workspace.tickets(self.repo).exists()
+
+    def load(self) -> tuple[Ticket, ...]:
+        if not self.exists():
+            raise InputError(
+                f"`{self.repo}` has no tickets yet. Run `bench mine --repo {self.repo}`."
+            )
+        return TicketFile.load(self.workspace.tickets(self.repo)).tickets
+
+    def save(self, tickets: Iterable[Ticket]) -> None:
+        TicketFile(repo=self.repo, tickets=tuple(tickets)).save(self.workspace.tickets(self.repo))
+
+    def writing(self) -> AbstractContextManager[None]:
+        return Store(self.workspace.cache / "tickets" / self.repo).writing()

@@ -1,0 +1,30 @@
+"""Where candidates for tickets come from. Each source gives them newest first."""
+
+import contextlib
+from collections.abc import Iterable, Iterator
+
+from benchmark.config import RepoConfig
+from benchmark.engine import Engine
+from benchmark.git import Repository
+from benchmark.tickets.filters import Dropped
+from benchmark.tickets.history import Candidate, landed_changes
+
+
+@contextlib.contextmanager
+def open_source(
+    engine: Engine, config: RepoConfig, repo: Repository
+) -> Iterator[Iterable[Candidate | Dropped]]:
+    """The changes that `ticket_source` offers. What a tracker said is cached, however this ends."""
+    tip = repo.resolve(config.branch or "HEAD")
+    if config.ticket_source == "github":
+        from benchmark.tickets.sources.github import pull_requests
+
+        with pull_requests(engine, config, repo, tip) as changes:
+            yield changes
+    elif config.ticket_source == "trac-commits":
+        from benchmark.tickets.sources.trac import Trac
+
+        with contextlib.closing(Trac(engine, config)) as trac:
+            yield map(trac.candidate, landed_changes(repo, tip))
+    else:
+        yield landed_changes(repo, tip)

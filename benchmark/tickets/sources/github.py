@@ -1,0 +1,72 @@
+"""Merged pull requests, with the text of the issues that they close."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime, time
+
+from benchmark.config import RepoConfig
+from benchmark.engine import Engine
+from benchmark.git import Repository
+from benchmark.tickets.filters import Dropped
+from benchmark.tickets.history import Candidate, Commit, read_commits
+from benchmark.tickets.sources.github_api import Location
+from benchmark.tickets.sources.github_cache import Pull, Pulls
+from benchmark.tickets.sources.reports import statement_of
+
+# The commits of one rebase are made together, if not always within the same second.
+_ONE_REBASE_SEC = 120
+
+
+@contextlib.contextmanager
+def pull_requests(
+    engine: Engine, config: RepoConfig, repo: Repository, tip: str
+) -> Iterator[Iterator[Candidate | Dropped]]:
+    pulls = Pulls(engine, Location.of(config))
+    history = read_commits(repo, tip)
+    after = config.ticket_after
+    since = datetime.combine(after, time(), UTC).timestamp() if after else 0
+    with pulls.caching():
+        yield (_candidate(pull, history, since) for pull in pulls.newest_first(since))
+
+
+def _candidate(pull: Pull, history: Mapping[str, Commit], since: float) -> Candidate | Dropped:
+    if pull.merged_at < since:
+        return Dropped.BEFORE_TICKET_AFTER
+    if not pull.issues:
+        return Dropped.NO_ISSUE
+    fix = pull.merge_commit
+    if not fix or fix not in history or not (base := _base(pull, fix, history)):
+        return Dropped.NOT_ON_BRANCH
+    if pull.by_bot:
+        return Dropped.BOT
+    return Candidate(
+        *(base, fix, pull.title, "", int(pull.merged_at)),
+        report=lambda: statement_of(pull.issues, "issue"),
+    )
+
+
+def _base(pull: Pull, fix: str, history: Mapping[str, Commit]) -> str | None:
+    """The branch as it was before the pull request, however that was merged.
+
+    GitHub names only the last commit. For a rebase, those before it are known by their author's
+    time, which a rebase keeps and a squash does not. A fast-forward keeps even their hashes.
+    """
+    last = history[fix]
+    whole = pull.commit_count == len(pull.commits)
+    if fix in pull.commits:
+        parents = {name for own in pull.commits if own in history for name in history[own].parents}
+        outside = sorted(parents - pull.commits.keys())
+        return max(outside, key=lambda name: history[name].time) if whole and outside else None
+    unmatched = Counter(pull.commits.values())
+    if len(last.parents) != 1 or not unmatched[last.author_time]:
+        return last.parents[0] if last.parents else None
+    name = fix
+    while (
+        len((commit := history[name]).parents) == 1
+        and unmatched[commit.author_time]
+        and abs(last.time - commit.time) <= _ONE_REBASE_SEC
+    ):
+        unmatched[commit.author_time] -= 1
+        name = commit.parents[0]
+    return name if whole else None

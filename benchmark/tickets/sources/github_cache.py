@@ -1,0 +1,131 @@
+"""A repo's merged pull requests, fetched once and then only as far as they changed."""
+
+import contextlib
+import math
+import re
+from collections.abc import Callable, Iterator
+from typing import Self
+
+from benchmark.engine import Engine, Keyed, Store
+from benchmark.engine.checkpoint import checkpoints
+from benchmark.files import digest
+from benchmark.records import Frozen
+from benchmark.tickets.sources.github_api import QUERY, GitHub, Issue, Location, PullRequest
+from benchmark.tickets.sources.reports import Report
+
+_FILE = "pulls.json"
+
+
+class Pull(Frozen):
+    number: int
+    title: str
+    merged_at: float
+    by_bot: bool
+    merge_commit: str | None
+    commits: dict[str, float]
+    """The last hundred as they were before the merge, each with the time when it was authored."""
+    commit_count: int
+    issues: tuple[Report | None, ...]
+    """None for one that cannot be read."""
+
+    @classmethod
+    def of(cls, pull: PullRequest) -> Self:
+        closed = (pull.closing_issues_references and pull.closing_issues_references.nodes) or []
+        commits = (node.commit for node in pull.commits.items if closed)
+        in_order = sorted(closed, key=lambda issue: issue.number if issue else 0)
+        return cls(
+            number=pull.number,
+            title=pull.title,
+            merged_at=(pull.merged_at or pull.updated_at).timestamp(),
+            by_bot=pull.by_bot,
+            merge_commit=pull.merge_commit and pull.merge_commit.oid,
+            commits={c.oid: c.authored_date.timestamp() for c in commits if c.authored_date},
+            commit_count=pull.commits.total_count,
+            issues=tuple(issue and _report(issue) for issue in in_order),
+        )
+
+
+def _report(issue: Issue) -> Report:
+    labels = issue.labels.items if issue.labels else ()
+    # Unless it is asked in a way that older servers reject, a duplicate reads as not planned.
+    duplicate = issue.state_reason in ("DUPLICATE", "NOT_PLANNED") or any(
+        re.search(r"(^|[:/] ?)duplicate$", label.name, re.IGNORECASE) for label in labels
+    )
+    body = issue.body or ""
+    return Report(
+        title=issue.title, body=body, url=issue.url, by_bot=issue.by_bot, duplicate=duplicate
+    )
+
+
+class _Known(Keyed):
+    """Every pull request that was last updated between `oldest` and `newest`."""
+
+    pulls: tuple[Pull, ...] = ()
+    newest: float = 0
+    oldest: float = 0
+    cursor: str | None = None
+    """Where the older ones start. None when there are none."""
+
+
+class Pulls:
+    def __init__(self, engine: Engine, location: Location) -> None:
+        self._github = GitHub(engine, location)
+        self._log = engine.log
+        name = digest(location.endpoint, location.owner.lower(), location.name.lower())
+        self._store = Store(engine.workspace.cache / "trackers" / name)
+        key = digest(QUERY)
+        self._known = self._store.find(_FILE, _Known, key) or _Known(key=key)
+        self._changed: Callable[[], None] = lambda: None
+
+    @contextlib.contextmanager
+    def caching(self) -> Iterator[None]:
+        saving = checkpoints(lambda: self._known.save(self._store.folder / _FILE))
+        with contextlib.closing(self._github), saving as self._changed:
+            yield
+
+    def newest_first(self, since: float) -> Iterator[Pull]:
+        """By the time of the merge. No page is fetched until it is needed, nor for before `since`.
+
+        GitHub cannot sort by that time. But none is merged after its last update, so whatever
+        was merged after the oldest update seen so far is known.
+        """
+        self._catch_up()
+        given: set[int] = set()
+        while True:
+            known = self._known
+            last = not known.cursor or known.oldest < since
+            floor = -math.inf if last else known.oldest
+            ready = [p for p in known.pulls if p.merged_at > floor and p.number not in given]
+            given.update(pull.number for pull in ready)
+            yield from sorted(ready, key=lambda pull: (pull.merged_at, pull.number), reverse=True)
+            if last:
+                return
+            pulls, cursor = self._fetch(known.cursor)
+            self._add(pulls, cursor=cursor, oldest=_updates(pulls, known.oldest)[-1])
+
+    def _catch_up(self) -> None:
+        pulls, cursor = self._fetch(None)
+        newest = _updates(pulls, 0)[0]
+        if not self._known.newest:
+            self._add(pulls, newest=newest, oldest=_updates(pulls, 0)[-1], cursor=cursor)
+            return
+        while cursor and _updates(pulls, math.inf)[-1] >= self._known.newest:
+            self._add(pulls)
+            pulls, cursor = self._fetch(cursor)
+        self._add(pulls, newest=newest)
+
+    def _fetch(self, after: str | None) -> tuple[list[PullRequest], str | None]:
+        page = self._github.page(after)
+        read = {pull.number for pull in self._known.pulls} | {pull.number for pull in page.items}
+        self._log(f"Read {len(read):,} of {page.total_count:,} merged pull requests")
+        info = page.page_info
+        return page.items, info.end_cursor if info and info.has_next_page else None
+
+    def _add(self, pulls: list[PullRequest], **reach: object) -> None:
+        merged = {pull.number: pull for pull in (*self._known.pulls, *map(Pull.of, pulls))}
+        self._known = self._known.replace(pulls=tuple(merged.values()), **reach)
+        self._changed()
+
+
+def _updates(pulls: list[PullRequest], default: float) -> list[float]:
+    return [pull.updated_at.timestamp() for pull in pulls] or [default]

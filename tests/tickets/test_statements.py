@@ -1,0 +1,119 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmark.tickets.statements import MAX_STATEMENT_CHARS, Statement, clean
+
+HASH = "1a2b3c4d5e6f7a8b9c0d1a2b3c4d5e6f7a8b9c0d"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Round the total (#123)", "Round the total"),
+        ("Round the total (fixes #1, #2)", "Round the total"),
+        ("Round the total closes #7 (#8)", "Round the total"),
+        ("Round the total. This fixes #12.", "Round the total."),
+        ("Round the total. Fixes #1 Fixes #2", "Round the total."),
+        ("Fixed #123 -- Rounded the total.", "Rounded the total."),
+        ("Fixed #1, #2 -- Rounded the total.", "Rounded the total."),
+        ("Round it\n\nFix acme#3111\nCloses acme/shop#4\nRefs GH-5", "Round it"),
+        ("Round it, see issue 255", "Round it"),
+        ("Round it (fixes #1, refs #2)", "Round it"),
+        ("Issue #9: Cents are lost", "Cents are lost"),
+        ("Round it - fixes #9", "Round it"),
+        ("Round it. This partially fixes #9.", "Round it."),
+        ("Add `a\nb` (PR #9) and `c`", "Add `a\nb` and `c`"),
+        ("Fixed issue#72", ""),
+        ("It broke in 1a2b3c4 and stayed so", "It broke and stayed so"),
+        ("It broke (!41)", "It broke"),
+        ("Round it\n\nResolves: https://example.com/acme/shop/issues/9", "Round it"),
+        ("As [the fix](https://example.com/acme/shop/pull/9) does", "As  does"),
+        (f"Round it\n\n(cherry picked from commit {HASH})", "Round it"),
+        ("Round it\r\n\r\nSigned-off-by: Dev <dev@example.com>\r\n", "Round it"),
+        ("Round it\n\n# Conflicts:\n#\tshop/cart.py\n#\tshop/tax.py\n\nTwice", "Round it\n\nTwice"),
+        ("Round it\n\n* Merge branch 'main' into round", "Round it"),
+        (f"Round it\n\nhttps://example.com/acme/shop/commit/{HASH}", "Round it"),
+        (f"Round it\n\nThis reverts commit {HASH}.", "Round it"),
+        ("Round it\n\nRelates to #15\nAddresses GHSA-abcd-2345-wxyz", "Round it"),
+        ("Round it [#12] (from #13)", "Round it"),
+        ("Issue-320: Round it", "Round it"),
+        ("Fixed Ticket 74. Round it", "Round it"),
+        ("Round it\n\nCo-authored-by: Dev\n<dev@example.com>\nSeen-by: A <a@b.c>", "Round it"),
+        ("Round it\n\nhttps://claude.ai/code/session_01\n\n--HG--\nbranch : trunk", "Round it"),
+        ("Merge commit from fork\n\nRound it", "Round it"),
+        ("Merge pull request from GHSA-abcd-2345-wxyz", ""),
+        ("<!-- Describe\nthe `bug` -->\nIt \x1b[31mbroke", "It broke"),
+        (f"```\ngit show {HASH}\n```", "```\ngit show\n```"),
+    ],
+)
+def test_pointers_to_the_fix_are_removed(text, expected):
+    assert clean(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The colour `#123456` is refused",
+        "This fails:\n\n```html\n<!-- kept -->\ncolor: #112233; id = 1a2b3c4d\n```",
+        "This fails:\n\n    paint(#112233)  #1\n\nevery time",
+        "~~~\nSELECT 1 FROM #1\n~~~",
+        "Call total() or `items[]`, then close()",
+        "It is defaced at 0x7f3a2b1c9d00, with 12345678 rows",
+        "See https://example.com/docs/tax#rounding for the rule",
+        "The entity &#160; and an issue 2.5 times as large",
+        "It closes the file and fixes the total",
+        "Since 2.0 it should return []",
+        "In 3.1 the default is ().",
+        "The colour #000000 is refused when I issue 2 requests",
+        "```\nX-Powered-By: Shop\nsort-by: name\nMerge branch 'tax'\n```",
+    ],
+)
+def test_what_describes_the_problem_stays(text):
+    assert clean(text) == text
+
+
+def test_a_squash_loses_its_repeats_and_housekeeping():
+    body = (
+        "* Round the total\n\n* Cents were lost\n\n* PR feedback 2\n\n* fixup\n\n* cents were lost"
+    )
+    told = Statement.of_commit("Round the total (#5)", body)
+    assert (told.title, told.body) == ("Round the total", "* Cents were lost")
+
+
+@pytest.mark.parametrize(
+    "noise",
+    [
+        "Update shop/cart.py",
+        "Add changelog entry",
+        "Apply suggestions from code review",
+        "fixup! Round the total",
+        "[pre-commit.ci] auto fixes\n\nfor more information, see https://pre-commit.ci",
+    ],
+)
+def test_a_squash_loses_what_tools_wrote(noise):
+    assert Statement.of_commit("Round the total", f"* {noise}\n\n* Cents").body == "* Cents"
+
+
+def test_the_body_stands_in_for_a_title_that_only_points():
+    told = Statement.of_commit("Fixes #5", "Cents are lost\nwhen rounding")
+    assert (told.title, told.body) == ("Cents are lost", "when rounding")
+
+
+@pytest.mark.parametrize("piece", [" ", "a.", "[", "<!--", "http://", "#1, ", "a1", "\n\n    "])
+def test_a_huge_text_is_cut(piece):
+    assert len(clean("x1" + piece * 50_000 + "x")) <= MAX_STATEMENT_CHARS
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            ["total", "Fixes", "#41", "(#41)", "PR 41", "a/b#41", HASH, ".", "\n", "in"]
+        )
+    )
+)
+def test_no_pointer_survives_in_prose(words):
+    cleaned = clean(" ".join(words))
+    assert "41" not in cleaned
+    assert HASH[:7] not in cleaned
+    assert cleaned.count("total") == words.count("total")
