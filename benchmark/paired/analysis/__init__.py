@@ -1,0 +1,16 @@
+"""What an experiment's results allow one to say. It needs only the plan and the index."""
+
+from benchmark.paired.analysis.comparison import Analysis, Comparison, analyse, verdict_is_in
+from benchmark.paired.analysis.forecast import forecast_lines
+from benchmark.paired.analysis.json_form import comparisons_json
+from benchmark.paired.analysis.wording import summary_lines
+
+__all__ = [
+    "Analysis",
+    "Comparison",
+    "analyse",
+    "comparisons_json",
+    "forecast_lines",
+    "summary_lines",
+    "verdict_is_in",
+]

@@ -1,0 +1,77 @@
+"""One yes-or-no outcome in two arms, with the worst-case check for missing results."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from benchmark.paired.records import D2_REPEATS
+from benchmark.stats import (
+    Interval,
+    Look,
+    PassRates,
+    Runs,
+    Tally,
+    Verdict,
+    score_interval,
+    ticket_rates,
+    verdict_of,
+)
+
+
+@dataclass(frozen=True)
+class Passes:
+    tally: Tally
+    rates: PassRates | None
+    """None, like `interval`, until there is a complete pair."""
+    interval: Interval | None
+    extremes: tuple[Interval, Interval] | None
+    """With every missing result filled in against the docs, and then for them."""
+    margin: float
+
+    @property
+    def fragile(self) -> bool:
+        """Whether the missing results could change the verdict."""
+        intervals = (self.interval, *self.extremes) if self.interval and self.extremes else ()
+        return len({verdict_of(interval, self.margin) for interval in intervals}) > 1
+
+    @property
+    def verdict(self) -> Verdict:
+        if not self.interval or self.fragile:
+            return "inconclusive"
+        return verdict_of(self.interval, self.margin)
+
+
+def compare_passes(
+    tickets: Sequence[tuple[Runs, Runs]], look: Look, margin: float, *, d2: bool = False
+) -> Passes:
+    """Each ticket is its baseline runs and its docs runs."""
+    found = (ticket_rates(baseline, docs, d2=d2) for baseline, docs in tickets)
+    complete = [rates for rates in found if rates]
+    if not complete:
+        return Passes(Tally(), None, None, None, margin)
+
+    def interval(rates: Sequence[PassRates | None]) -> Interval:
+        return score_interval((pair.difference for pair in rates if pair), look.z)
+
+    def filled(for_docs: bool) -> Interval:
+        return interval(
+            [
+                ticket_rates(_fill(baseline, not for_docs, d2), _fill(docs, for_docs, d2), d2=d2)
+                for baseline, docs in tickets
+            ]
+        )
+
+    gaps = any(None in baseline or None in docs for baseline, docs in tickets)
+    return Passes(
+        tally=Tally.of(complete),
+        rates=PassRates(*map(fmean, zip(*complete, strict=True))),
+        interval=interval(complete),
+        extremes=(filled(False), filled(True)) if gaps else None,
+        margin=margin,
+    )
+
+
+def _fill(runs: Runs, passed: bool, d2: bool) -> Runs:
+    # Under d2 a filled-in first pair may call for repeats that were never run.
+    unrun = [passed] * (D2_REPEATS - len(runs)) if d2 else []
+    return [passed if run is None else run for run in runs] + unrun

@@ -1,0 +1,41 @@
+"""Figures as people read them."""
+
+from benchmark.stats import Interval
+
+
+def points(fraction: float) -> str:
+    """A difference in pass rate, in percentage points."""
+    return f"{100 * fraction:+.1f}" if fraction else "0.0"
+
+
+def span(interval: Interval) -> str:
+    return f"{points(interval.low)} to {points(interval.high)}"
+
+
+def estimate(interval: Interval) -> str:
+    return f"{points(interval.estimate)} points ({span(interval)})"
+
+
+def size(fraction: float) -> str:
+    """A margin or a wanted effect."""
+    return f"{100 * fraction:g} point" + "s" * (round(100 * fraction, 6) != 1)
+
+
+def change(ratio: float) -> str:
+    return f"{ratio - 1:+.1%}" if ratio != 1 else "0.0%"
+
+
+def change_span(interval: Interval) -> str:
+    return f"{change(interval.low)} to {change(interval.high)}"
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "unknown"
+    return f"${amount:.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"

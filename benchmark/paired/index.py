@@ -1,0 +1,53 @@
+"""Keeping `state.json` up with a run."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+
+from benchmark.engine.checkpoint import checkpoints
+from benchmark.gateway import Gateway
+from benchmark.paired.folder import STATE, ExperimentFolder, Trial
+from benchmark.paired.records import State
+
+
+class Index:
+    def __init__(self, folder: ExperimentFolder) -> None:
+        self._folder = folder
+        self._start = folder.rebuild()
+        self._changed: Callable[[], None] = lambda: None
+        self._working = False
+        self.entries = dict(self._start.trials)
+        self.gateway: Gateway | None = None
+
+    @property
+    def state(self) -> State:
+        state = self._start.replace(trials=dict(self.entries), complete=not self._working)
+        if gateway := self.gateway:
+            ledger = gateway.ledger
+            state = state.replace(
+                spent_usd=None if ledger.unpriced else ledger.spent,
+                paused_until=gateway.paused_until if gateway.paused_until > time.time() else None,
+            )
+        return state
+
+    def record(self, trial: Trial) -> None:
+        self.entries[str(trial.id)] = trial.entry
+        self.touch()
+
+    def touch(self) -> None:
+        self._changed()
+
+    @contextlib.contextmanager
+    def saving(self) -> Iterator[None]:
+        """The file is marked incomplete first, so that a kill can never leave it trusted."""
+        self._working = True
+        self._save()
+        with checkpoints(self._save) as self._changed:
+            try:
+                yield
+            finally:
+                self._working = False
+
+    def _save(self) -> None:
+        state = self.state
+        state.replace(trials=dict(sorted(state.trials.items()))).save(self._folder.path / STATE)

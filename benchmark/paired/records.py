@@ -1,0 +1,225 @@
+"""What an experiment keeps on disk.
+
+runs/<experiment>/
+    experiment.json     the set-up and the plan, written before the first trial
+    state.json          an index of the trial folders, which can be rebuilt from them
+    ledger.jsonl        all spend, that of retried and interrupted attempts included
+    <ticket>/<arm>/     prompt.txt, transcript/, diff.patch, result.json, grade.json
+"""
+
+from typing import Literal, NamedTuple
+
+from pydantic import Field
+
+from benchmark.config import BASELINE, AgentConfig
+from benchmark.config.schema import CONTROLS
+from benchmark.engine.store import Keyed
+from benchmark.gateway.ledger import Usage
+from benchmark.records import Frozen, Record
+
+D2_REPEATS = 4
+
+
+class TrialId(NamedTuple):
+    ticket: str
+    arm: str
+    repeat: int = 1
+
+    def __str__(self) -> str:
+        """The trial's folder within the experiment's, and its name in the state and ledger."""
+        return f"{self.ticket}/{self.arm}" + (f".{self.repeat}" if self.repeat > 1 else "")
+
+    @classmethod
+    def parse(cls, name: str) -> "TrialId":
+        ticket, _, folder = name.partition("/")
+        arm, _, repeat = folder.partition(".")
+        return cls(ticket, arm, int(repeat or 1))
+
+
+class ArmInfo(Frozen):
+    name: str
+    role: Literal["baseline", "docs", "a/a", "placebo", "ablation"]
+    description: str
+    digest: str
+    dating: Literal["none", "base", "wiki_commit", "undated"] = "none"
+    """How the docs are known to predate the fixes. `base`: they come from each base commit."""
+    source: str | None = None
+    """The arm whose docs a placebo replaces, or an ablation cuts down."""
+
+
+class Setup(Frozen):
+    """All that could change a result. An experiment is never resumed with another."""
+
+    agent: AgentConfig | None
+    """None for results imported from another tool."""
+    agent_version: str | None = None
+    prompt: str = ""
+    sandbox: str
+    image: str = ""
+    """A description for people. `environment` holds the content ids."""
+    environment: dict[str, str] = Field(default_factory=dict)
+    """Digests by subject, such as the image, `install` and the services."""
+    arms: tuple[ArmInfo, ...]
+    """The baseline first."""
+    wiki_commit: str | None = None
+
+    @property
+    def is_control(self) -> bool:
+        return self.agent is not None and self.agent.kind in CONTROLS
+
+    @property
+    def variants(self) -> list[ArmInfo]:
+        return [arm for arm in self.arms if arm.name != BASELINE]
+
+
+class PlannedTicket(Frozen):
+    """A copy of what reports need, so that they do not depend on the ticket file."""
+
+    id: str
+    title: str
+    base_commit: str = ""
+    fix_commit: str = ""
+    statement_source: str = "commit"
+    statement_digest: str = ""
+    unfair: tuple[str, ...] = ()
+    unstable_tests: int = 0
+
+
+class LeftOut(Frozen):
+    ticket: str
+    title: str
+    kind: Literal["calibration", "uncalibrated", "leak", "too_early", "no_docs", "family", "unfair"]
+    reason: str
+    statement_digest: str = ""
+    """Set where the statement was screened, so that a mended one is screened again."""
+
+
+class Plan(Frozen):
+    queue: tuple[PlannedTicket, ...]
+    """In the seeded order in which tickets are run and analysed."""
+    size: int
+    """N, the one planned look. Tickets added later follow it in the queue, as interim looks."""
+    repeats: int = 1
+    design: Literal["fixed", "d2"] = "fixed"
+    """`d2` runs one pair, and D2_REPEATS in all where that pair disagrees."""
+    margin: float = 0.10
+    seed: int = 0
+
+
+class Experiment(Record):
+    name: str
+    """The repo's id, or `<id>@<label>`."""
+    repo: str
+    started_at: str
+    bench_version: str
+    setup: Setup
+    plan: Plan
+    left_out: tuple[LeftOut, ...] = ()
+    coarse: bool = False
+    """Graded by exit code, with no per-test report."""
+    config_yaml: str = ""
+    """The config as it was at the start, without credentials, for repeating the run."""
+    imported_from: str | None = None
+    endpoints: tuple[str, ...] = ()
+    """Whatever stood in for Anthropic's API in any of its runs."""
+
+
+class Delivery(Frozen):
+    """What the gateway saw of the arm's docs in the requests to the model."""
+
+    pages: tuple[str, ...] = ()
+    """Every page that the arm had."""
+    unasked: tuple[str, ...] = ()
+    """Pages that reached the model without the agent's asking."""
+    opened: tuple[str, ...] = ()
+    """Pages whose text came back from the agent's own tool calls."""
+
+
+class TrialResult(Record):
+    """`result.json`. It is written last: a trial folder without one is unfinished."""
+
+    ticket: str
+    arm: str
+    repeat: int = 1
+    ending: str
+    """A key of the engine's outcome table."""
+    measured: bool = True
+    """False when the trial was given up for causes outside the agent. It then has no grade."""
+    detail: str = ""
+    set_aside: tuple[str, str] | None = None
+    """The ending and detail of a trial that was withdrawn after it ran, and before its grade."""
+    attempt: str | None = None
+    """Names this trial's rows in the ledger. Other rows of its unit are earlier attempts."""
+    retries: int = 0
+    started_at: str = ""
+    seconds: float | None = None
+    """The agent's own time, without any wait for a rate limit."""
+    cost_usd: float | None = None
+    """None when no model was metered, or its price was unknown at the time."""
+    usage: Usage | None = None
+    turns: int | None = None
+    """Requests that the model answered."""
+    delivery: Delivery | None = None
+    """None when no request passed the gateway."""
+    refusals: tuple[str, ...] = ()
+    """Requests that the gateway refused."""
+    uncaptured: tuple[str, ...] = ()
+    """Changed paths kept out of the patch: docs, and files that the repo ignores."""
+    image: str = ""
+
+
+class Grade(Keyed):
+    """`grade.json`."""
+
+    outcome: Literal["passed", "failed"]
+    reason: str = ""
+    """Why it failed."""
+    tests: dict[str, str] = Field(default_factory=dict)
+    """Each test's result: `passed`, `failed`, `skipped`, or `missing` from the report."""
+    failing: tuple[str, ...] = ()
+    """The required tests that did not pass."""
+    dropped: tuple[str, ...] = ()
+    """Paths where trusted tests or runner config replaced the agent's change."""
+    flags: tuple[str, ...] = ()
+    """Signs of tampering that cannot be prevented. They do not change the outcome."""
+    exit_code: int | None = None
+    output: str = ""
+    """The end of the test command's output."""
+    seconds: float = 0
+
+
+class Judgement(Keyed):
+    """`judge.json`: a model's review of the patch, blind to the arm. It never changes the grade."""
+
+    approved: bool | None
+    """None when the judge gave no valid answer."""
+    model: str
+    detail: str = ""
+
+
+class Entry(Frozen):
+    """A trial in the index."""
+
+    status: Literal["passed", "failed", "ungraded", "unmeasured"]
+    ending: str
+    cost_usd: float | None = None
+    tokens: int | None = None
+    turns: int | None = None
+    seconds: float | None = None
+    grade_key: str | None = None
+
+    @property
+    def graded(self) -> bool:
+        return self.status in ("passed", "failed")
+
+
+class State(Record):
+    """`state.json`."""
+
+    trials: dict[str, Entry] = Field(default_factory=dict)
+    """By `str(TrialId)`. A trial that is absent is pending."""
+    complete: bool = True
+    """False while a writer is at work, or if it was killed: the folders may then hold more."""
+    spent_usd: float | None = None
+    """All that the ledger holds. None when nothing is metered or a price is unknown."""
+    paused_until: float | None = None

@@ -1,0 +1,116 @@
+"""The top of an experiment's report: the verdicts, and the pass rates behind them."""
+
+from collections.abc import Iterator
+
+from benchmark.paired.analysis import Analysis, units, wording
+from benchmark.paired.analysis.comparison import passes_of, plan_repeats
+from benchmark.paired.analysis.forecast import design_of
+from benchmark.paired.analysis.passes import Passes
+from benchmark.paired.results import cells
+from benchmark.paired.results.forest import Bar, forest_plot
+from benchmark.report import Block, Figure, Heading, Mono, Notice, Paragraph, Strong, Table
+from benchmark.stats.power import POWER, Population
+from benchmark.text import count
+
+
+def verdict_blocks(analysis: Analysis) -> Iterator[Block]:
+    experiment = analysis.experiment
+    for notice in wording.notices(experiment):
+        yield Notice(cells.prose(notice), "warn")
+    for comparison in analysis.comparisons:
+        tone = cells.tone_of(comparison.passes.verdict)
+        yield Notice(Strong(wording.headline(analysis, comparison)), tone)
+        yield from map(Paragraph, wording.support(analysis, comparison))
+    yield Paragraph(wording.look_sentence(analysis))
+    for caution in wording.cautions(analysis):
+        yield Notice(caution, "warn")
+    rows = [(comparison.arm.name, comparison.passes) for comparison in analysis.comparisons]
+    yield from pass_rate_plot(rows, f"RESULTS-{experiment.name}.svg", experiment.setup.is_control)
+
+
+def pass_rate_plot(rows: list[tuple[str, Passes]], path: str, control: bool) -> Iterator[Figure]:
+    """A plot travels without its page, so that of a control says so itself."""
+    bars = [
+        Bar(
+            label + " (control)" * control,
+            units.estimate(passes.interval),
+            passes.interval,
+            cells.tone_of(passes.verdict),
+            passes.margin,
+        )
+        for label, passes in rows
+        if passes.interval
+    ]
+    if bars:
+        svg = forest_plot(bars, "Points against the baseline (shaded: the margin)")
+        yield Figure(svg, path, "Each difference in pass rate, with its interval")
+
+
+def pass_rate_blocks(analysis: Analysis) -> Iterator[Block]:
+    experiment = analysis.experiment
+    yield Heading("Pass rate")
+    yield Table(
+        ["Arm", *cells.PAIRED_HEADER, *cells.RESULT_HEADER],
+        [
+            [
+                Mono(each.arm.name),
+                *cells.paired_cells(each.passes),
+                *cells.result_cells(each.passes),
+            ]
+            for each in analysis.comparisons
+        ],
+    )
+    notes = [
+        "The primary outcome. Differences are in percentage points, with a score interval on "
+        f"per-ticket differences at z = {analysis.look.z:.2f}. The margin, the smallest "
+        f"difference that matters, is {units.size(experiment.plan.margin)}."
+    ]
+    if plan_repeats(experiment):
+        notes.append(
+            "With repeats the ticket is still the unit: it counts for the arm that did better, "
+            "and a tie is a pass for both if at least half of its runs passed."
+        )
+    notes += [
+        f"Mid-p for {each.arm.name}: {each.mid_p:.3g} (unadjusted; the verdict does not use it)."
+        for each in analysis.comparisons
+        if each.mid_p is not None
+    ]
+    yield Paragraph(" ".join(notes))
+    if any(each.passes.verdict == "inconclusive" for each in analysis.comparisons):
+        yield Paragraph(_reach(analysis))
+    yield from _against_sources(analysis)
+
+
+def _reach(analysis: Analysis) -> str:
+    plan = analysis.experiment.plan
+    design = design_of(analysis.experiment, Population())
+    effect, needed = design.detectable_effect(plan.size), design.tickets_needed(plan.margin)
+    reach = (
+        f"has {POWER:.0%} power to detect a gain of about {100 * effect:.0f} points"
+        if effect
+        else "is too small to detect any gain reliably"
+    )
+    more = f"; {units.size(plan.margin)} would take about {needed:,} tickets" if needed else ""
+    return (
+        "Inconclusive does not mean that the docs do nothing. At a pass rate near 50%, a run of "
+        f"{count(plan.size, 'ticket')} {reach}{more}."
+    )
+
+
+def _against_sources(analysis: Analysis) -> Iterator[Block]:
+    experiment = analysis.experiment
+    rows = [
+        [
+            Mono(arm.name),
+            Mono(arm.source),
+            *cells.result_cells(passes_of(experiment, analysis.tickets, arm.name, arm.source))[:-1],
+        ]
+        for arm in experiment.setup.variants
+        if arm.source and arm.role in ("placebo", "ablation")
+    ]
+    if rows:
+        yield Paragraph(
+            "Secondary: each ablation and placebo against the arm that it was made from. "
+            "A loss is what the missing text was worth."
+        )
+        yield Table(["Arm", "Against", *cells.RESULT_HEADER[:-1]], rows)

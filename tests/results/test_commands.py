@@ -1,0 +1,81 @@
+import time
+
+import pytest
+from pytest import approx
+
+from benchmark.paired.analysis import forecast_lines
+from benchmark.paired.records import State
+from tests.results.made import Made, results
+
+CONFIG = "{clone_url: x, test_command: x, test_patterns: [x]}"
+
+
+def test_status_reads_the_index_of_a_run_in_progress(workspace, cli):
+    made = Made(["P P", "F U", "X -"])
+    experiment, state = made.indexed()
+    folder = Made(["- -"] * 3).save(workspace).folder
+    state.replace(complete=False, spent_usd=1.5).save(folder.path / "state.json")
+    with folder.store.writing():
+        [found] = cli("status", "--json").json["experiments"]
+        assert "shop: running, $1.50 spent" in cli("status").out
+        state.replace(paused_until=time.time() + 600).save(folder.path / "state.json")
+        assert "paused until" in cli("status").out
+    assert (found["name"], found["settled_tickets"]) == (experiment.name, 1)
+    counts = {"passed": 1, "failed": 0, "ungraded": 1, "unmeasured": 0, "pending": 1}
+    assert found["trials"]["docs"] == counts
+
+
+def test_status_does_not_trust_the_index_of_a_killed_run(workspace, cli):
+    made = Made(["P P", "- -"]).save(workspace)
+    State(trials={}, complete=False).save(made.folder.path / "state.json")
+    assert "shop: stopped\n  baseline  1 passed, 1 pending" in cli("status").out
+
+
+def test_an_empty_workspace_is_told_what_to_do(cli):
+    assert "bench run" in cli("status").out
+    assert cli("status", "--json").json["experiments"] == []
+    assert "bench run" in cli("report", code=2).err
+    assert "bench run" in cli("view", code=2).err
+
+
+def test_report_prints_the_chosen_experiment_and_writes_all(workspace, cli):
+    Made(results(1, 2, 3, 4)).save(workspace)
+    Made(["- -"], "shop@late").save(workspace)
+    [found] = cli("report", "--name", "late", "--json").json["experiments"]
+    assert found["name"] == "shop@late"
+    assert "| 1 | 2 | 3 | 4 | 10 | +10.0 |" in (workspace.root / "RESULTS.md").read_text()
+    assert "There are: shop, shop@late" in cli("report", "--repo", "bank", code=2).err
+
+
+def test_a_first_forecast_invents_no_spend(workspace):
+    text = " ".join(forecast_lines(workspace, *Made(["- -"] * 50).indexed()))
+    assert "a gain of 21 points or more" in text
+    assert "100 trials. Spend and time are unknown" in text
+
+
+def test_a_forecast_learns_only_from_the_same_agent(workspace):
+    Made(["P P"], "bank").save(workspace, lambda _: {"cost_usd": 0.5, "seconds": 90})
+    Made(["P P"], "shop@check", kind="oracle").save(workspace, lambda _: {"seconds": 1})
+    text = " ".join(forecast_lines(workspace, *Made(["- -"] * 50).indexed()))
+    assert "2 earlier trials, the likely spend is $50.00 and the agent's time 2.5 h" in text
+
+
+@pytest.fixture
+def begun(workspace):
+    workspace.repos.mkdir()
+    (workspace.repos / "shop.yaml").write_text(CONFIG)
+    Made(results(12, 2, 2, 4) + ["- -"] * 30).save(workspace, lambda _: {"cost_usd": 2.0})
+
+
+def test_plan_sizes_a_run_from_its_earlier_trials(begun, cli):
+    [found] = cli("plan", "--effect", "10", "--json").json["experiments"]
+    assert (found["tickets"], found["trials_left"], found["spend_usd"]) == (50, 60, 120)
+    assert [found["population"][key] for key in ("pass_rate", "noise")] == approx([0.7, 0.2])
+    [need] = found["needs"]
+    assert need["spend_usd"] == 2 * need["trials"] == 4 * need["tickets"]
+    assert "no room" in cli("plan", "--effect", "40").out
+
+
+@pytest.mark.parametrize("effect", ["0.1", "nan", "100"])
+def test_plan_refuses_an_effect_that_is_not_in_points(cli, effect):
+    assert "--effect" in cli("plan", "--effect", effect, code=2).err
