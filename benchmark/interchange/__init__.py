@@ -1,0 +1,1 @@
+"""Results and tickets in other tools' formats, in both directions."""

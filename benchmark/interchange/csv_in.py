@@ -1,0 +1,142 @@
+"""A CSV file of results: one row for each trial."""
+
+import itertools
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from benchmark.errors import InputError
+from benchmark.gateway.ledger import Usage
+from benchmark.interchange.outside import (
+    DEFAULT_PLAN,
+    MAX_ARMS,
+    MAX_REPEATS,
+    Observation,
+    Outside,
+    assemble,
+)
+from benchmark.tables import Row, read_table
+
+_REQUIRED = {
+    "ticket": ("ticket_id", "task", "task_id", "instance_id", "issue"),
+    "arm": ("condition", "variant"),
+    "passed": ("pass", "resolved", "success", "outcome"),
+}
+_OPTIONAL = {
+    "cost_usd": ("cost",),
+    **dict.fromkeys(("experiment", "repeat", "design", "ending", "tokens", "turns", "seconds"), ()),
+}
+_UNKNOWN = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\\n")
+_WORDS = {
+    **dict.fromkeys(("pass", "passed", "resolved", "success"), True),
+    **dict.fromkeys(("fail", "failed", "unresolved", "failure"), False),
+}
+# Far above any real figure, and low enough that no total or ratio overflows.
+_LARGEST = 1e15
+_SMALLEST = 1e-12
+
+
+def read_results(path: Path, baseline: str | None, margin: float) -> list[Outside]:
+    """One experiment, or one for each value in the `experiment` column."""
+    groups: defaultdict[str, list[Row]] = defaultdict(list)
+    rows = read_table(path, _REQUIRED, _OPTIONAL)
+    if not rows:
+        raise InputError(f"{path} has no rows below its header. Add one for each trial.")
+    named = any(row["experiment"] for row in rows)
+    for row in rows:
+        groups[row.text("experiment") if named else path.stem].append(row)
+    found = []
+    for name, group in groups.items():
+        observations = list(map(_observation, group))
+        _require_distinct(group, observations)
+        _require_no_stray_arm(group)
+        d2 = all(row["design"].lower() == "d2" for row in group)
+        plan = DEFAULT_PLAN.replace(margin=margin, design="d2" if d2 else "fixed")
+        source = f"{path.name} (experiment `{name}`)" if named else path.name
+        found.append(assemble(name, source, observations, baseline, plan))
+    return found
+
+
+def _observation(row: Row) -> Observation:
+    ticket, arm, passed = row.text("ticket"), row.text("arm"), _passed(row)
+    tokens, repeat = _whole(row, "tokens"), _whole(row, "repeat")
+    if repeat is not None and not 1 <= repeat <= MAX_REPEATS:
+        raise row.error(f"`repeat` is {repeat}. Count the repeats from 1 to at most {MAX_REPEATS}.")
+    return Observation(
+        ticket,
+        arm,
+        passed,
+        repeat,
+        ending=row["ending"] or ("blank" if passed is None else "finished"),
+        cost_usd=_amount(row, "cost_usd"),
+        usage=None if tokens is None else Usage(input=tokens),
+        turns=_whole(row, "turns"),
+        seconds=_amount(row, "seconds"),
+    )
+
+
+def _passed(row: Row) -> bool | None:
+    word = row["passed"].lower()
+    if word in _UNKNOWN:
+        return None
+    return _WORDS[word] if word in _WORDS else row.flag("passed")
+
+
+def _amount(row: Row, column: str) -> float | None:
+    text = row[column]
+    if column == "cost_usd":
+        text = re.sub(r"^(US)?\$\s*|^USD\s*|\s*(\$|USD)$", "", text)
+    if text.lower() in _UNKNOWN:
+        return None
+    amount = replace(row, cells={column: text}).number(column)
+    if amount and not _SMALLEST <= amount <= _LARGEST:
+        raise row.error(f"`{column}` cannot be {row[column][:40]}. Correct it, or leave it empty.")
+    return amount
+
+
+def _whole(row: Row, column: str) -> int | None:
+    if re.fullmatch(r"[1-9]\d{0,2}(([,. \xa0\u202f'])\d{3})(\2\d{3}){0,3}", row[column]):
+        return int(re.sub(r"\D", "", row[column]))
+    amount = _amount(row, column)
+    if amount is not None and not amount.is_integer():
+        raise row.error(f"`{column}` is {row[column][:40]}. Write a whole number.")
+    return None if amount is None else int(amount)
+
+
+def _require_distinct(rows: Sequence[Row], observations: Sequence[Observation]) -> None:
+    """Rows for one ticket and arm are repeats if that is the file's rule, and else a mistake."""
+    numbered = any(each.repeat for each in observations)
+    trials: defaultdict[tuple[str, str, int | None], list[Row]] = defaultdict(list)
+    for row, each in zip(rows, observations, strict=True):
+        if numbered and not each.repeat:
+            raise row.error("`repeat` is empty. Fill it in, as in the other rows.")
+        trials[each.ticket, each.arm.casefold(), each.repeat].append(row)
+    sizes = Counter(map(len, trials.values()))
+    usual = 1 if numbered else max(sorted(sizes), key=sizes.__getitem__)
+    for (ticket, _, _), same in trials.items():
+        if len(same) > usual:
+            extra = same[usual]
+            raise extra.error(
+                f"ticket `{ticket[:80]}` in arm `{extra['arm'][:40]}` is also on line "
+                f"{same[0].line}, and has more rows than the others. Delete the duplicate, or give "
+                "each run its own number in a `repeat` column."
+            )
+
+
+def _require_no_stray_arm(rows: Sequence[Row]) -> None:
+    """A small arm that only fills another's gaps is a misspelling, which would skew the result."""
+    tickets: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    first: dict[str, Row] = {}
+    for row in rows:
+        tickets[row["arm"].casefold()][row["ticket"]] += 1
+        first.setdefault(row["arm"].casefold(), row)
+    for small, large in itertools.permutations(list(tickets)[: MAX_ARMS + 1], 2):
+        few, many = tickets[small], tickets[large]
+        if 2 * few.total() < many.total() and max((few + many).values()) == max(many.values()):
+            raise first[small].error(
+                f"arm {first[small]['arm'][:40]!r} has rows only where "
+                f"{first[large]['arm'][:40]!r} lacks them. If it is the same arm, spell it alike; "
+                "if not, give the other its rows with `passed` empty."
+            )

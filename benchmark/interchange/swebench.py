@@ -1,0 +1,129 @@
+"""SWE-bench rows for a repo's tickets, and predictions for its trials."""
+
+import base64
+import gzip
+import io
+import json
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from benchmark.config import RepoConfig
+from benchmark.engine import Engine
+from benchmark.errors import InputError
+from benchmark.git import Repository, Scratch
+from benchmark.interchange.images import archive
+from benchmark.interchange.packing import Packed, Packer, instance_name
+from benchmark.paired.environment import Environment
+from benchmark.paired.folder import PATCH, ExperimentFolder
+from benchmark.paired.grading import Grader
+from benchmark.sandbox.docker.backend import PYTHON
+from benchmark.text import count
+from benchmark.tickets import Ticket
+from benchmark.tickets.shelf import Shelf
+
+ROWS = "rows.jsonl"
+PREDICTIONS = "predictions"
+
+# The tests' own output stays outside the markers, so that nothing they print counts as a result.
+_EVAL_SCRIPT = """\
+#!/bin/bash
+set -uxo pipefail
+checker=$(mktemp -d)
+base64 -d <<'END-OF-ARCHIVE' | tar -xz -C "$checker"
+{archive}END-OF-ARCHIVE
+{python} "$checker/verify.py" "$checker/results" 2>&1 | sed 's/>>>>>/> > > > >/g; s/^/| /'
+: '>>>>> Start Test Output'
+cat "$checker/results" >&2
+: '>>>>> End Test Output'
+"""
+
+
+def export_swebench(
+    engine: Engine, config: RepoConfig, folders: Sequence[ExperimentFolder], dest: Path
+) -> int:
+    """Add a repo's admitted tickets to `dest`, and return how many there are."""
+    if config.services:
+        raise InputError(
+            f"`{config.id}` has `services`, and SWE-bench runs one container alone. "
+            "Use `bench export harbor`, or choose another repo with --repo."
+        )
+    admitted = [ticket for ticket in Shelf(engine.workspace, config.id).load() if ticket.admitted]
+    environment = Environment(engine, config)
+    if not admitted or not all(map(Grader(environment).is_calibrated, admitted)):
+        raise InputError(
+            f"`{config.id}` is not calibrated for this config and sandbox. "
+            f"Run `bench calibrate --repo {config.id}`."
+        )
+    environment.require_commits(admitted)
+    packer = Packer(environment)
+    rows = packer.each(admitted, lambda ticket: _row(environment, ticket, packer.pack(ticket)))
+    _append(dest / ROWS, rows)
+    for folder in folders:
+        _write_predictions(environment, folder, {t.id: t for t in admitted}, dest / PREDICTIONS)
+    return len(rows)
+
+
+def _row(environment: Environment, ticket: Ticket, packed: Packed) -> dict[str, object]:
+    config, repo, base = environment.config, environment.repo, ticket.base_commit
+    checker = io.BytesIO()
+    archive(checker, packed.checker)
+    encoded = base64.encodebytes(gzip.compress(checker.getvalue(), mtime=0)).decode()
+    return {
+        "instance_id": packed.name,
+        "repo": config.github or config.id,
+        "version": environment.last_tag(base) or "0",
+        "base_commit": base,
+        "created_at": ticket.merged_at,
+        "problem_statement": ticket.statement,
+        "patch": patch_text(repo, base, packed.fix),
+        "test_patch": patch_text(repo, base, packed.test_patch),
+        "FAIL_TO_PASS": [packed.test_ids[name] for name in ticket.fail_to_pass],
+        "PASS_TO_PASS": [packed.test_ids[name] for name in ticket.pass_to_pass],
+        "image": packed.image,
+        "log_parser": "parse_log_pytest",
+        "eval_type": "pass_and_fail",
+        "eval_script": _EVAL_SCRIPT.format(archive=encoded, python=PYTHON),
+    }
+
+
+def _write_predictions(
+    environment: Environment, folder: ExperimentFolder, tickets: Mapping[str, Ticket], dest: Path
+) -> None:
+    """One file for each arm and repeat, since SWE-bench takes one patch for each ticket."""
+    experiment, withdrawn = folder.path.name, 0
+    for trial in folder.trials():
+        if not trial.result.measured:
+            continue
+        if not (ticket := tickets.get(trial.id.ticket)):
+            withdrawn += 1
+            continue
+        patch = (trial.folder / PATCH).read_bytes()
+        prediction = {
+            "instance_id": instance_name(environment.config.id, ticket.id),
+            "model_name_or_path": f"{experiment}/{trial.folder.name}",
+            "model_patch": patch_text(environment.repo, ticket.base_commit, patch),
+        }
+        _append(dest / experiment / f"{trial.folder.name}.jsonl", [prediction])
+    if withdrawn:
+        environment.engine.log(
+            f"{experiment}: left out {count(withdrawn, 'trial')} of tickets no longer admitted."
+        )
+
+
+def patch_text(repo: Repository, base: str, patch: bytes) -> str:
+    """JSON holds only text, so a patch in another encoding is rewritten in git's binary form."""
+    try:
+        return patch.decode()
+    except UnicodeDecodeError:
+        with Scratch(repo) as scratch, tempfile.NamedTemporaryFile(buffering=0) as attributes:
+            attributes.write(b"* binary\n")
+            patched = scratch.write(scratch.apply(base, patch))
+            diff = ("diff-tree", "-p", "--binary", "--full-index", "--no-renames", base, patched)
+            return scratch.git("-c", f"core.attributesFile={attributes.name}", *diff).decode()
+
+
+def _append(path: Path, rows: Iterable[Mapping[str, object]]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as out:
+        out.writelines(json.dumps(row) + "\n" for row in rows)

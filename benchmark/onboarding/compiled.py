@@ -1,0 +1,74 @@
+"""Go and Rust projects, whose own tools leave little to choose."""
+
+import re
+
+from benchmark.onboarding.proposal import Evidence, Proposal, folders_of, literal
+
+# The test harness writes JUnit XML only as an unstable feature. This unlocks it for the test
+# programs alone: set for the build, the variable would change what build scripts detect.
+_CARGO_TEST = """\
+cargo test --offline --workspace --no-fail-fast {targets} \\
+  --config "target.'cfg(all())'.runner='env RUSTC_BOOTSTRAP=1'" \\
+  -- -Z unstable-options --format junit > {report}
+status=$?
+sed -i 's/<?xml[^>]*>//g; 1s/^/<all>/; $s/$/<\\/all>/' {report}
+exit $status"""
+
+
+def propose_go(evidence: Evidence) -> list[Proposal]:
+    found = re.findall(r"^(?:go |toolchain go)1\.(\d+)", evidence.tip.text("go.mod"), re.M)
+    # Older images are built on a Debian that has no gotestsum.
+    minor = max([21, *map(int, found)])
+    return [
+        Proposal(
+            language="go",
+            toolchain=[f"golang:1.{minor}"],
+            system_packages=["gotestsum"],
+            install=["go mod download", "go test -vet=off -exec true ./..."],
+            test_command="gotestsum --junitfile {report} -- -vet=off -count=1 {test_dirs}",
+            test_patterns=["*_test.go", "testdata/"],
+            run_patterns=["*_test.go"],
+            reasons={
+                "system_packages": "gotestsum turns the output of `go test` into JUnit XML.",
+                "install": "The second line runs no test. It fills the build cache.",
+            },
+        )
+    ]
+
+
+def propose_rust(evidence: Evidence) -> list[Proposal]:
+    tip = evidence.tip
+    channel = tip.toml("rust-toolchain.toml")["toolchain"]["channel"].text
+    channel = channel or tip.text("rust-toolchain").strip()
+    version = channel if re.fullmatch(r"1\.\d+(\.\d+)?", channel) else "1"
+    crates = [path.removesuffix("Cargo.toml") for path in tip.own("Cargo.toml")]
+    files = [
+        path
+        for path in tip.own("*.rs")
+        if path.startswith(tuple(f"{crate}tests/" for crate in crates))
+    ]
+    programs = [path.removesuffix("main.rs") for path in files if path.endswith("/main.rs")]
+    manifests = [survey.toml(f"{c}Cargo.toml") for c in crates for survey in evidence.surveys]
+    # Where a manifest names its own test programs, a file's name does not tell its program.
+    by_hand = any(
+        manifest["package"]["autotests"].value is False
+        or any(target["path"] for target in manifest["test"].entries())
+        for manifest in manifests
+    )
+    return [
+        Proposal(
+            language="rust",
+            toolchain=[f"rust:{version}"],
+            install=["cargo fetch", "cargo build --workspace --tests"],
+            test_command=_CARGO_TEST.replace(
+                "{targets}", "--test '*'" if by_hand else "{test_targets}"
+            ),
+            test_patterns=folders_of(files, ("tests",)),
+            run_patterns=["**/tests/*.rs", *(f"/{literal(path)}**/*.rs" for path in programs)],
+            reasons={
+                "test_command": "Add `--features` here and in `install` if tests need any.",
+                "test_patterns": "Tests inside src/ cannot be hidden from the agent, so only "
+                "changes to integration tests make tickets.",
+            },
+        )
+    ]

@@ -1,0 +1,196 @@
+"""Checks of everything that a run depends on. Nothing here is paid for, and no image is pulled."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from benchmark.agents.claude_code import CLI_VERSION, ClaudeCode
+from benchmark.config import AgentConfig, RepoConfig, load_config, load_prices
+from benchmark.engine import Engine
+from benchmark.errors import BenchError, Interrupted
+from benchmark.gateway import Credential, Prices
+from benchmark.gateway.prices import how_to_price
+from benchmark.git import open_clone
+from benchmark.git.repository import run_git, sealed_environment
+from benchmark.onboarding.key_check import key_problem
+from benchmark.paired.arms import load_arms
+from benchmark.sandbox import Spec, Toolchain
+from benchmark.sandbox.docker import DockerBackend
+from benchmark.sandbox.docker.images import DEFAULT_BASE, stand_in
+from benchmark.text import tail
+
+Status = Literal["ok", "warning", "fault"]
+
+# One toolchain with a few installs takes a gigabyte or two.
+_TOO_LITTLE_GB, _LITTLE_GB = 1, 5
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Status
+    message: str
+    """What was found and, unless all is well, the remedy."""
+
+
+def examine(engine: Engine, repo: str | None) -> Iterator[Check]:
+    yield _git()
+    docker = None
+    try:
+        backend = engine.backend
+    except BenchError as error:
+        yield _fault("engine", error)
+    else:
+        docker = backend if isinstance(backend, DockerBackend) else None
+        yield _engine(docker)
+    yield from _disks(engine.workspace.root, docker)
+    configs: list[RepoConfig] = []
+    for check, config in _configs(engine, repo):
+        configs += [config] if config else []
+        yield check
+    agents = [(config.agent, Toolchain.of(config)) for config in configs]
+    if docker:
+        bases = [toolchain.base or DEFAULT_BASE for _, toolchain in agents] or [DEFAULT_BASE]
+        sidecars = [service.image for config in configs for service in config.services]
+        yield from (_image(docker, name) for name in dict.fromkeys((*bases, *sidecars)))
+    yield from _credential([config.agent for config in configs])
+    yield from _prices(engine, configs)
+    found = (_agent(docker, *pair) for pair in agents or [(AgentConfig(), Toolchain())])
+    yield from dict.fromkeys(found)
+
+
+def _fault(name: str, error: BenchError) -> Check:
+    if isinstance(error, Interrupted):
+        raise error
+    return Check(name, "fault", str(error))
+
+
+def _git() -> Check:
+    try:
+        return Check("git", "ok", run_git(["--version"], sealed_environment()).decode().strip())
+    except BenchError as error:
+        return _fault("git", error)
+
+
+def _engine(docker: DockerBackend | None) -> Check:
+    if not docker:
+        remedy = "The local sandbox isolates nothing and has no `services`. Use Docker for a model."
+        return Check("engine", "warning", remedy)
+    about = docker.api.info()
+    if about["OSType"] != "linux":
+        return Check("engine", "fault", "Docker runs Windows containers. Switch it to Linux ones.")
+    size = f"{about['NCPU']} cores, {about['MemTotal'] / 2**30:.0f} GB"
+    return Check("engine", "ok", f"Docker {about['ServerVersion']}, with {size}")
+
+
+def _disks(workspace: Path, docker: DockerBackend | None) -> Iterator[Check]:
+    places = {"the workspace": workspace}
+    # An engine in a virtual machine or on another host has a disk that cannot be seen from here.
+    if docker and (store := Path(docker.api.info()["DockerRootDir"])).exists():
+        places["Docker's images"] = store
+    for purpose, folder in places.items():
+        free = shutil.disk_usage(folder).free / 2**30
+        found = f"{free:,.1f} GB free for {purpose}"
+        if free >= _LITTLE_GB:
+            yield Check("disk", "ok", found)
+        else:
+            status: Status = "fault" if free < _TOO_LITTLE_GB else "warning"
+            yield Check("disk", status, f"Only {found}. Free some space (see `bench clean`).")
+
+
+def _configs(engine: Engine, repo: str | None) -> Iterator[tuple[Check, RepoConfig | None]]:
+    """File by file, so that one mistake does not hide the next."""
+    workspace = engine.workspace
+    paths = [
+        path
+        for path in sorted(workspace.repos.glob("[!.]*"))
+        if path.suffix.lower() in (".yaml", ".yml") and repo in (None, path.stem)
+    ]
+    if not paths:
+        missing = f"There is no repos/{repo or '*'}.yaml. Write one with `bench init PATH_OR_URL`."
+        yield Check("config", "fault" if repo else "warning", missing), None
+    for path in paths:
+        config, name = None, f"repos/{path.name}"
+        try:
+            config = load_config(path)
+            clone = open_clone(workspace, config.clone_url, refresh=True)
+            for revision in filter(None, (config.branch, config.wiki_commit)):
+                clone.resolve(revision)
+            arms = load_arms(workspace, config)
+        except BenchError as error:
+            check = _fault("config", error)
+            yield Check("config", "fault", f"{name}: {error}") if config else check, config
+        else:
+            yield Check("config", "ok", f"{name}, with the arms {', '.join(arms)}"), config
+
+
+def _present(docker: DockerBackend, image: str) -> str | None:
+    return next((n for n in (image, stand_in(image)) if n and docker.images.find(n)), None)
+
+
+def _image(docker: DockerBackend, image: str) -> Check:
+    if found := _present(docker, image):
+        return Check("image", "ok", image if found == image else f"{found} stands in for {image}")
+    offline = ", with --bootstrap if no registry is in reach" if stand_in(image) else ""
+    return Check("image", "warning", f"{image} is not here yet. Run `bench build-image`{offline}.")
+
+
+def _credential(agents: Sequence[AgentConfig]) -> Iterator[Check]:
+    models = [agent.model for agent in agents if agent.kind == "claude-code"]
+    try:
+        credential = Credential.require()
+    except BenchError as error:
+        if Credential.find():
+            yield _fault("credential", error)
+        else:
+            free = "Mining, calibration and `bench run --agent oracle` need none."
+            yield Check("credential", "fault" if models else "warning", f"{error} {free}")
+        return
+    if credential.is_subscription:
+        untried = "Only Claude Code may use it, so it is first tried by `bench run --batch 1`."
+        yield Check("credential", "ok", f"{credential.variable} is set. {untried}")
+        return
+    for model in dict.fromkeys(models or [AgentConfig().model]):
+        if problem := key_problem(credential, model):
+            yield Check("credential", "fault" if problem.certain else "warning", problem.message)
+        else:
+            yield Check("credential", "ok", f"{credential.variable} is accepted for {model}")
+
+
+def _prices(engine: Engine, configs: Sequence[RepoConfig]) -> Iterator[Check]:
+    try:
+        shared = load_prices(engine.workspace)
+    except BenchError as error:
+        yield _fault("price", error)
+        return
+    unpriced = {
+        config.agent.model
+        for config in configs
+        if config.agent.kind == "claude-code"
+        and not Prices(shared | config.prices).knows(config.agent.model)
+    }
+    yield from (Check("price", "warning", how_to_price(model)) for model in sorted(unpriced))
+
+
+def _agent(docker: DockerBackend | None, agent: AgentConfig, toolchain: Toolchain) -> Check:
+    """Starts the pinned CLI in the repo's own image, which may be one that it cannot run in."""
+    if agent.kind != "claude-code":
+        return Check("agent", "ok", f"`{agent.kind}`, which has no version to check")
+    name, base = f"Claude Code {CLI_VERSION}", toolchain.base or DEFAULT_BASE
+    if not docker or not _present(docker, base):
+        return Check("agent", "warning", f"{name} is not checked until Docker has {base}.")
+    try:
+        spec = Spec("doctor", docker.toolchain(toolchain))
+        tool = ClaudeCode().install(docker, spec)
+        with docker.open(Spec(spec.name, spec.image, tool=tool)) as sandbox:
+            done = sandbox.exec([f"{tool.path}/claude", "--version"], timeout=120)
+    except BenchError as error:
+        return _fault("agent", error)
+    if done.ok and done.output.startswith(CLI_VERSION):
+        return Check("agent", "ok", f"{name} starts in {base}")
+    remedy = "It needs glibc: set `toolchain` to an image built on Debian."
+    return Check(
+        "agent", "fault", f"{name} does not start in {base}. {remedy}\n{tail(done.output)}"
+    )

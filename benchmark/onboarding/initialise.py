@@ -1,0 +1,154 @@
+"""Writing a repo's config and proving it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from benchmark.config import RepoConfig
+from benchmark.config.fields import LABEL, LABEL_RULE
+from benchmark.config.load import load_config
+from benchmark.engine import Engine
+from benchmark.errors import InputError
+from benchmark.files import write_atomic
+from benchmark.git import open_clone
+from benchmark.onboarding.draft import Draft, draft, newest_tickets
+from benchmark.onboarding.json_schema import schema_text
+from benchmark.onboarding.proof import Proof, prove
+from benchmark.onboarding.source import Source, as_written, cautions, locate
+from benchmark.onboarding.survey import Survey
+from benchmark.onboarding.writing import SCHEMA_FILE, config_text
+from benchmark.paired.arms import load_arms
+from benchmark.text import count
+from benchmark.tickets.paths import is_agent_doc
+from benchmark.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Request:
+    source: str
+    id: str | None = None
+    docs: str | None = None
+    force: bool = False
+    check: bool = True
+
+
+@dataclass(frozen=True)
+class Initialised:
+    path: Path
+    config: RepoConfig
+    written: bool
+    tickets: int
+    proof: Proof | None
+    notes: Sequence[str]
+
+
+def initialise(engine: Engine, request: Request) -> Initialised:
+    """A config that is already there is proved as it stands, unless `force` replaces it."""
+    workspace = engine.workspace
+    source = locate(workspace, request.source)
+    path = _config_path(workspace, request.id or source.name)
+    if request.docs and not workspace.resolve(request.docs).exists():
+        raise InputError(f"--docs {request.docs} does not exist. Give a file or a folder.")
+    kept = _kept(workspace, path, source, request)
+    engine.log(f"Reading {request.source}")
+    repo = open_clone(workspace, kept.clone_url if kept else source.clone_url, refresh=True)
+    tip = Survey(repo, repo.resolve((kept and kept.branch) or "HEAD"))
+    notes = list(cautions(tip))
+    if kept:
+        tickets = newest_tickets(repo, kept)
+        proof = prove(engine, kept, tickets) if request.check else None
+        return Initialised(path, kept, False, len(tickets), proof, notes)
+    found = draft(tip)
+    docs = request.docs and as_written(request.docs)
+    texts = [config_text(source, found, proposal, docs) for proposal in found.proposals]
+    write_atomic(workspace.repos / SCHEMA_FILE, schema_text())
+    config = _save(path, texts[0])
+    notes += _about_docs(workspace, config, found, tip)
+    proof = None
+    if not found.recognised:
+        proof = Proof(fault=found.proposals[0].reasons["test_command"])
+    elif request.check:
+        proof = _prove_any(engine, path, texts, found)
+    if not found.tickets:
+        notes.append(
+            "No commit changes both source and tests, so there is no ticket. If some do, check "
+            "`test_patterns`; `bench mine` says why each change is dropped."
+        )
+    return Initialised(path, load_config(path), True, len(found.tickets), proof, notes)
+
+
+def _config_path(workspace: Workspace, name: str) -> Path:
+    if not LABEL.fullmatch(name):
+        raise InputError(f"--id {name!r} will not do: {LABEL_RULE}.")
+    short = workspace.repos / f"{name}.yml"
+    return short if short.exists() else workspace.repos / f"{name}.yaml"
+
+
+def _kept(workspace: Workspace, path: Path, source: Source, request: Request) -> RepoConfig | None:
+    if request.force or not path.exists():
+        return None
+    config = load_config(path)
+    if len({workspace.resolve(url).resolve() for url in (config.clone_url, source.clone_url)}) > 1:
+        raise InputError(f"{path} is for another repo. Give an --id, or --force to replace it.")
+    overlays = {
+        workspace.resolve(arm.overlay) for arm in (config.arms or {}).values() if arm.overlay
+    }
+    if request.docs and workspace.resolve(request.docs) not in overlays:
+        raise InputError(f"{path} exists. Add the docs to its `arms`, or replace it with --force.")
+    return config
+
+
+def _save(path: Path, text: str) -> RepoConfig:
+    write_atomic(path, text)
+    return load_config(path)
+
+
+def _prove_any(engine: Engine, path: Path, texts: Sequence[str], found: Draft) -> Proof:
+    """Leave the first config that works, or else the first that gets as far as a test."""
+    tried: dict[str, Proof] = {}
+    for text in texts:
+        if tried:
+            engine.log("That failed with the repo's own versions. Trying the newest.")
+        proof = tried[text] = prove(engine, _save(path, text), found.tickets)
+        if not proof.fault:
+            return proof
+    best = max(tried, key=lambda text: bool(tried[text].files))
+    _save(path, best)
+    return tried[best]
+
+
+def _about_docs(
+    workspace: Workspace, config: RepoConfig, found: Draft, tip: Survey
+) -> Iterator[str]:
+    overlay = load_arms(workspace, config)["docs"].overlay
+    if overlay:
+        if not any(map(is_agent_doc, overlay)):
+            yield (
+                "The docs hold no AGENTS.md or CLAUDE.md, so nothing tells the agent that they "
+                "are there. Add one that points to them."
+            )
+        names = {PurePosixPath(path).name: file.text for path, file in overlay.items()}
+        copies = (
+            path
+            for path in tip.tree
+            if (text := names.get(PurePosixPath(path).name))
+            and not is_agent_doc(path)
+            and text.split() == tip.text(path).split()
+        )
+        if copy := next(copies, None):
+            yield (
+                f"{copy} is in the repo too, where the baseline can read it: only agent docs are "
+                "removed. The run measures what the docs add beyond that."
+            )
+        return
+    if not found.agent_docs:
+        yield (
+            "The repo has no agent docs, so the arms are alike so far. Write some with "
+            "`bench build-wiki`, or name yours with `bench init --force --docs PATH`."
+        )
+    elif found.documented < len(found.tickets):
+        yield (
+            f"The agent docs exist at only {found.documented} of "
+            f"{count(len(found.tickets), 'ticket')}, and a run leaves out the others. To test "
+            "today's on all, use `bench init --force --docs PATH`."
+        )

@@ -1,0 +1,93 @@
+"""Proving a config by running real tests just as calibration will."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from benchmark.config import RepoConfig
+from benchmark.engine import Engine, Unmeasured
+from benchmark.onboarding.remedies import remedy
+from benchmark.paired.copies import Copies
+from benchmark.paired.environment import Environment, InstallFailed
+from benchmark.paired.exclusions import ENVIRONMENT, environment_fault, nothing_to_fix
+from benchmark.paired.grading import Grader, solution
+from benchmark.tickets import Calibration, Ticket
+
+# One test file may need the network or another platform. Three in a row point to the config.
+_TRIES = 3
+
+
+@dataclass(frozen=True)
+class Proof:
+    files: tuple[str, ...] = ()
+    passed: int = 0
+    failed: int = 0
+    fault: str | None = None
+    """What went wrong, and what to change."""
+
+
+def prove(engine: Engine, config: RepoConfig, tickets: Sequence[Ticket]) -> Proof:
+    """Run the tests of the newest tickets with their fixes, or with no ticket the tip's tests."""
+    environment = Environment(engine, config)
+    for service in config.services:
+        engine.backend.identify(service.image)
+    tickets = tickets or _at_the_tip(environment)
+    if not tickets:
+        return Proof(fault="no file matches both `test_patterns` and `run_patterns`. Mend those.")
+    # The same choice as calibration's, which then finds this install in the cache.
+    commits = environment.install_commits(tickets, ())
+    distinct = {ticket.run_files: ticket for ticket in reversed(tickets)}
+    proofs = []
+    for ticket in [ticket for ticket in tickets if distinct[ticket.run_files] is ticket][:_TRIES]:
+        calibration = Calibration(
+            key="", install_commit=commits[ticket.id], run_files=ticket.run_files
+        )
+        try:
+            proof = engine.attempt(
+                partial(_run, environment, ticket.replace(calibration=calibration))
+            )
+        except InstallFailed as error:
+            return Proof(fault=_with_remedy(str(error), str(error)))
+        if isinstance(proof, Unmeasured):
+            return Proof(fault=proof.detail)
+        if not proof.fault:
+            return proof
+        proofs.append(proof)
+    return proofs[0]
+
+
+def _at_the_tip(environment: Environment) -> list[Ticket]:
+    tip = environment.repo.resolve(environment.config.branch or "HEAD")
+    return [
+        Ticket(
+            id="tip",
+            title="",
+            base_commit=tip,
+            fix_commit=tip,
+            test_files=(),
+            src_files=(),
+            run_files=(path,),
+        )
+        for path in environment.rules.runnable(environment.tree(tip))
+    ]
+
+
+def _run(environment: Environment, ticket: Ticket) -> Proof:
+    engine, files = environment.engine, ticket.run_files
+    grader = Grader(environment)
+    spec = grader.spec(ticket, "proof")
+    if fault := Copies(environment).fault(ticket, spec):
+        return Proof(files, fault=fault)
+    engine.log(f"Running {', '.join(files) or 'the tests'} at {ticket.fix_commit[:10]}")
+    run = grader.run(ticket, solution(environment, ticket), partial(engine.backend.open, spec))
+    passed = len(run.passed)
+    failed = sum(case.status == "failed" for case in run.cases.values())
+    fault = environment_fault(run, files)
+    if not fault and passed <= failed:
+        skipped = "every test was skipped. Add what they need to `install` or `services`."
+        fault = nothing_to_fix(run, ()) if failed else skipped
+    return Proof(files, passed, failed, fault and _with_remedy(fault, run.output))
+
+
+def _with_remedy(fault: str, output: str) -> str:
+    return "\n".join(filter(None, (fault.removeprefix(f"{ENVIRONMENT}: "), remedy(output))))

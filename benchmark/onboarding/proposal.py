@@ -1,0 +1,57 @@
+"""How a repo is installed and tested, as far as its files tell."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from benchmark.onboarding.survey import Survey
+from benchmark.tickets import Ticket
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One config must serve every ticket, so the commits of tickets are read as well as the tip."""
+
+    tip: Survey
+    past: Sequence[tuple[Ticket, Survey]] = ()
+    """Each ticket with its fix commit, newest first."""
+
+    @property
+    def surveys(self) -> list[Survey]:
+        return [self.tip, *(survey for _, survey in self.past)]
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """Each field but `reasons` is the config's key of that name."""
+
+    language: str
+    test_command: str
+    test_patterns: Sequence[str]
+    run_patterns: Sequence[str] = ()
+    toolchain: Sequence[str] = ()
+    system_packages: Sequence[str] = ()
+    install: Sequence[str] = ()
+    install_inputs: Sequence[str] = ()
+    build: Sequence[str] = ()
+    container_env: Mapping[str, str] = field(default_factory=dict)
+    reasons: Mapping[str, str] = field(default_factory=dict)
+    """By key: where its value came from, for the comment above it."""
+
+
+def folders_of(files: Iterable[str], names: Sequence[str]) -> list[str]:
+    """As patterns, the outermost folders with one of these names that hold one of the files."""
+    found = set()
+    for file in files:
+        parts = PurePosixPath(file).parts[:-1]
+        depth = next((n for n, part in enumerate(parts, 1) if part.lower() in names), 0)
+        if depth:
+            found.add("/".join(parts[:depth]))
+    if len(found) > 4:
+        return sorted({f"{PurePosixPath(folder).name}/" for folder in found})
+    return [f"/{literal(folder)}/" for folder in sorted(found)]
+
+
+def literal(path: str) -> str:
+    """A pattern that matches only this path."""
+    return "".join(f"\\{letter}" if letter in "\\*?[]" else letter for letter in path)

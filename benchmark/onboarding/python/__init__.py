@@ -1,0 +1,5 @@
+"""Python projects: pip, uv, Poetry, PDM, Hatch or Pipenv, tested with pytest."""
+
+from benchmark.onboarding.python.propose import propose
+
+__all__ = ["propose"]

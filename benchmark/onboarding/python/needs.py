@@ -1,0 +1,142 @@
+"""The packages that a Python project's tests need.
+
+They are named one by one, because a group or a file that the tip has may not exist at a ticket.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from benchmark.onboarding.proposal import Evidence
+from benchmark.onboarding.python.manifests import Group, Manifests
+
+_FOR_TESTS = re.compile(r"(?<![a-z])(unit|py)?test(s|ing)?(?![a-z])", re.I)
+_FOR_WORK = re.compile(r"(?<![a-z])(dev|devel|develop|development|ci)(?![a-z])|^req\w+\.\w+$", re.I)
+# Linters, docs and release tools are slow to install, and the likeliest to fail. The pytest
+# plugins here would lint, reorder or rerun the tests. Whatever a test imports is kept regardless.
+_TOOLS = re.compile(
+    r"(flake8|sphinx|mkdocs|mkdocstrings|tox|types|pylint|mypy|jupyter|poetry|hatch|pdm|python-lsp)"
+    r"(-.*|contrib.*)?|.*-(stubs|theme|themes|sphinx)|pytest-(flake8|flakes|mypy|black|ruff|pylint"
+    r"|pep8|pycodestyle|isort|checkdocs|enabler|randomly|random-order|sugar|runner|watch|watcher)"
+    r"|black|isort|ruff|pyright|basedpyright|ty|pyrefly|pytype|pyflakes|pycodestyle|pydocstyle|pep8"
+    r"|pep8-naming|autopep8|autoflake|yapf|bandit|safety|pre-commit(-.*)?|prek|nox|twine|build"
+    r"|wheel|pip|uv|flit|pip-tools|pip-audit|check-manifest|bump.*|towncrier|scriv|codecov|coveralls"
+    r"|python-coveralls|ipython|ipdb|notebook|furo|myst-parser|codespell|pyupgrade|nose|invoke"
+    r"|coverage|covdefaults|pytest-cov|pdoc3?"
+)
+_PACKAGE_OF = {
+    "yaml": "pyyaml",
+    "attr": "attrs",
+    "bs4": "beautifulsoup4",
+    "PIL": "pillow",
+    "OpenSSL": "pyopenssl",
+    "sklearn": "scikit-learn",
+    "pkg_resources": "setuptools",
+    "factory": "factory-boy",
+    "rest_framework": "djangorestframework",
+    "git": "gitpython",
+}
+_IMPORT = re.compile(r"^(?:from|import) +([A-Za-z]\w*)", re.M)
+# A test that is skipped for want of a package can tell no fix from none.
+_OPTIONAL_IMPORT = re.compile(r"(?:^ +(?:from|import) +|importorskip\(['\"])([A-Za-z]\w*)", re.M)
+_GIGABYTES = ("torch", "tensorflow", "jax", "cupy", "pyspark", "transformers")
+
+
+@dataclass(frozen=True)
+class Needs:
+    pinned: tuple[str, ...]
+    """With the versions that the repo asks for."""
+    loose: tuple[str, ...]
+    sources: tuple[str, ...]
+
+
+def needs(evidence: Evidence, extra: Iterable[str]) -> Needs:
+    """`extra` names packages that are needed whether the repo declares them or not."""
+    history = [Manifests(survey) for survey in evidence.surveys]
+    declared = [list(manifests.groups()) for manifests in history]
+    chosen = [group for groups in declared for group in _for_tests(groups)]
+    wanted = _by_name(
+        requirement
+        for group in chosen
+        for requirement in group.requirements
+        if not _TOOLS.fullmatch(canonicalize_name(requirement.name))
+    )
+    known = _by_name(r for groups in declared for group in groups for r in group.requirements)
+    imported = {name for module in _imports(evidence) for name in _packages(module)}
+    for name in (*sorted(imported & known.keys()), *extra):
+        wanted.setdefault(name, known.get(name) or Requirement(name))
+    if history[0].is_package:
+        # Each commit says for itself which versions of these it takes.
+        own = set.intersection(*(set(_by_name(manifests.runtime())) for manifests in history))
+        sometimes = _by_name(r for manifests in history for r in manifests.runtime())
+        pins = {name: pin for name, pin in history[0].pins().items() if name not in sometimes}
+        wanted = {name: r for name, r in wanted.items() if name not in own or r.extras}
+    else:
+        wanted |= _by_name(r for manifests in history for r in manifests.runtime())
+        pins = history[0].pins()
+    wanted.pop(history[0].name, None)
+    return Needs(
+        pinned=tuple(_line(r, pins.get(name), True) for name, r in sorted(wanted.items())),
+        loose=tuple(_line(r, None, False) for _, r in sorted(wanted.items())),
+        sources=tuple(dict.fromkeys(group.file for group in chosen)),
+    )
+
+
+def _for_tests(groups: Sequence[Group]) -> list[Group]:
+    """The groups named for tests. A project with none keeps what they need with its tools."""
+    for purpose in (_FOR_TESTS, _FOR_WORK):
+        found = [group for group in groups if purpose.search(group.name) and group.requirements]
+        # Beside `test`, groups such as `test-mypy` and `test-integration` are for other jobs.
+        plain = [group for group in found if _is_plain(purpose.sub("", group.name))]
+        if found:
+            return plain or found
+    return []
+
+
+def _is_plain(rest: str) -> bool:
+    return not re.sub(r"requirements?|reqs|txt|\bin\b|pip|hatch|[\W_]", "", rest)
+
+
+def _by_name(requirements: Iterable[Requirement]) -> dict[str, Requirement]:
+    """The first, and so the newest, of each that applies in a sandbox."""
+    found: dict[str, Requirement] = {}
+    for requirement in requirements:
+        name = canonicalize_name(requirement.name)
+        if requirement.url:
+            continue
+        if name not in found:
+            found[name] = requirement
+        elif found[name].marker and found[name].marker != requirement.marker:
+            # One line for each platform or Python version: let the installer choose.
+            found[name] = Requirement(name) if _covers_us(requirement) else found[name]
+    return found
+
+
+def _covers_us(requirement: Requirement) -> bool:
+    sandbox = {"sys_platform": "linux", "platform_system": "Linux", "python_version": "3.12"}
+    return not requirement.marker or requirement.marker.evaluate(sandbox)
+
+
+def _imports(evidence: Evidence) -> Iterator[str]:
+    """What the tickets' tests import, less the largest packages if they can do without."""
+    files = [(survey, path) for ticket, survey in evidence.past for path in ticket.run_files]
+    helpers = evidence.tip.own("conftest.py", "/test*/*.py")
+    for survey, path in (*files, *((evidence.tip, path) for path in helpers)):
+        text = survey.text(path)
+        yield from _IMPORT.findall(text)
+        yield from (name for name in _OPTIONAL_IMPORT.findall(text) if name not in _GIGABYTES)
+
+
+def _packages(module: str) -> tuple[str, ...]:
+    name = _PACKAGE_OF.get(module) or canonicalize_name(module)
+    return name, f"py{name}", f"python-{name}"
+
+
+def _line(requirement: Requirement, pin: str | None, versioned: bool) -> str:
+    extras = f"[{','.join(sorted(requirement.extras))}]" if requirement.extras else ""
+    version = f"=={pin}" if pin else str(requirement.specifier) if versioned else ""
+    marker = f"; {requirement.marker}" if requirement.marker else ""
+    return f"{canonicalize_name(requirement.name)}{extras}{version}{marker}"

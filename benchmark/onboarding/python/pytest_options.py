@@ -1,0 +1,78 @@
+"""A project's pytest settings, and which of them would spoil a grade."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from benchmark.onboarding.survey import Data, Survey
+
+# These stop early, lint, or spend time on what a grade does not use.
+_UNWANTED = re.compile(
+    r"-[vqsl]*x[vqsl]*|-n\w*|--(exitfirst|maxfail|numprocesses|dist|(no-)?cov[\w-]*|flake8|flakes"
+    r"|mypy[\w-]*|black|ruff[\w-]*|pylint|pep8|pycodestyle|isort|junit-?xml|html|lf|ff|pdb)(=.*)?"
+)
+_TAKES_A_VALUE = re.compile(
+    r"-[pmkWocr]|--(import-mode|ignore|ignore-glob|deselect|tb|durations|ds|dc|timeout|color"
+    r"|capture|doctest-glob|asyncio-mode|benchmark-\w+-by|allow-hosts|rootdir)"
+)
+_PLUGINS = {
+    r"--benchmark-": "pytest-benchmark",
+    r"asyncio[_-]mode": "pytest-asyncio",
+    r"--timeout|^timeout$": "pytest-timeout",
+    r"--ds\b|--reuse-db|django_settings_module": "pytest-django",
+    r"--disable-socket": "pytest-socket",
+}
+
+
+@dataclass(frozen=True)
+class PytestOptions:
+    addopts: tuple[str, ...] | None
+    """What to use in place of the project's own, or None if those will do."""
+    file_patterns: tuple[str, ...]
+    plugins: tuple[str, ...]
+
+
+def pytest_options(surveys: Sequence[Survey]) -> PytestOptions:
+    history = [_settings(survey) for survey in surveys]
+    given = [_words(settings["addopts"]) for settings in history]
+    kept = [tuple(_harmless(words)) for words in given]
+    said = [*(key for settings in history for key, _ in settings.items()), *sum(kept, ())]
+    return PytestOptions(
+        addopts=None if given == kept else kept[0],
+        file_patterns=_words(history[0]["python_files"]),
+        plugins=tuple(
+            plugin
+            for sign, plugin in _PLUGINS.items()
+            if any(re.search(sign, word, re.I) for word in said)
+        ),
+    )
+
+
+def _settings(survey: Survey) -> Data:
+    """From the file that pytest would take them from."""
+    table = survey.toml("pyproject.toml")["tool"]["pytest"]
+    places = (
+        survey.toml("pytest.toml")["pytest"],
+        survey.ini("pytest.ini")["pytest"],
+        table["ini_options"] or table,
+        survey.ini("tox.ini")["pytest"],
+        survey.ini("setup.cfg")["tool:pytest"],
+    )
+    return next(filter(None, places), Data())
+
+
+def _words(setting: Data) -> tuple[str, ...]:
+    if setting.entries():
+        return tuple(setting.lines)
+    try:
+        return tuple(shlex.split(setting.text, comments=True))
+    except ValueError:
+        return ()
+
+
+def _harmless(words: Sequence[str]) -> Iterator[str]:
+    """A word that is no option nor a kept option's value is a path, which would run every test."""
+    for before, word in zip(("", *words), words, strict=False):
+        if _TAKES_A_VALUE.fullmatch(before) or (word[:1] == "-" and not _UNWANTED.fullmatch(word)):
+            yield word

@@ -1,0 +1,80 @@
+"""The repo that `bench init` was pointed at, and what about it would surprise a user later."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmark.errors import InputError
+from benchmark.files import SUBMODULE, slug
+from benchmark.git import public_url
+from benchmark.git.repository import run_git, sealed_environment
+from benchmark.onboarding.survey import Survey
+from benchmark.text import count
+from benchmark.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Source:
+    clone_url: str
+    name: str
+    github: str | None
+
+
+def locate(workspace: Workspace, given: str) -> Source:
+    if re.match(r"https?://[^/]*@", given):
+        raise InputError(
+            "That address holds a credential, which would be saved in the config. Give "
+            f"{public_url(given)} and let a git credential helper supply it."
+        )
+    path = workspace.resolve(given).resolve()
+    if not path.exists():
+        return Source(given, _name(re.split(r"[/:]", given.rstrip("/"))[-1]), _github(given))
+    if path.is_dir() and not _is_repo(path):
+        above = next(filter(_is_repo, path.parents), None)
+        remedy = f"Give its root, {above}." if above else "Tickets come from git history."
+        raise InputError(f"{path} is not the root of a git repo. {remedy}")
+    ask = ("config", "--file", str(path / ".git/config"), "remote.origin.url")
+    origin = run_git(ask, sealed_environment(), ok=(0, 1, 128)).decode(errors="replace")
+    name = _name(path.parent.name if path.name == ".git" else path.name)
+    return Source(as_written(given), name, _github(origin.strip()))
+
+
+def as_written(given: str) -> str:
+    """A local path for a config: relative if it was given so, since workspaces get moved."""
+    path = os.path.normpath(given)
+    # With a colon before any slash, git would take it for a host.
+    return f"./{path}" if re.match(r"[^/]*:", path) else path
+
+
+def cautions(survey: Survey) -> Iterator[str]:
+    if (survey.repo.path / "shallow").exists():
+        yield (
+            "This is a shallow clone, so tickets come only from the commits that it has. Run "
+            "`git fetch --unshallow` in it (in GitHub Actions, set `fetch-depth: 0`)."
+        )
+    attributes = "\n".join(map(survey.text, survey.matching(".gitattributes")))
+    if stored := re.findall(r"^([^#\s]\S*)\s.*\bfilter=lfs", attributes, re.M):
+        yield (
+            f"Git LFS holds {', '.join(stored[:5])}. Sandboxes get the pointers and not the data, "
+            "so calibration leaves out the tests that read it."
+        )
+    if modules := [path for path, entry in survey.tree.items() if entry.mode == SUBMODULE]:
+        yield (
+            f"The repo has {count(len(modules), 'submodule')} ({', '.join(modules[:3])}), which "
+            "sandboxes get as empty folders. Calibration leaves out the tests that need one."
+        )
+
+
+def _is_repo(path: Path) -> bool:
+    return (path / ".git").exists() or ((path / "HEAD").is_file() and (path / "objects").is_dir())
+
+
+def _name(text: str) -> str:
+    return slug(text.removesuffix(".git")).lstrip("_.-")[:64] or "repo"
+
+
+def _github(url: str) -> str | None:
+    found = re.search(r"(?:^|[/@])github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", url)
+    return found[1] if found else None

@@ -1,0 +1,113 @@
+"""A repo's files at one commit, read leniently: they are someone else's, and only give hints."""
+
+import configparser
+import functools
+import json
+import tomllib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import yaml
+
+from benchmark.files import SUBMODULE, SYMLINK
+from benchmark.git import Entry, Repository, path_matcher
+
+_BYSTANDERS = (
+    *("/examples/", "/example/", "/docs/", "/doc/", "/benchmarks/", "/scripts/", "/tools/"),
+    *("vendor/", "third_party/", "node_modules/", ".*/"),
+)
+
+
+@dataclass(frozen=True)
+class Data:
+    """Part of a parsed file. What is absent, or not of the shape asked for, reads as empty."""
+
+    value: object = None
+
+    def __getitem__(self, key: str) -> "Data":
+        return Data(self.value.get(key) if isinstance(self.value, dict) else None)
+
+    def __bool__(self) -> bool:
+        return self.value is not None
+
+    def items(self) -> list[tuple[str, "Data"]]:
+        pairs = self.value.items() if isinstance(self.value, dict) else ()
+        return [(str(key), Data(value)) for key, value in pairs]
+
+    def entries(self) -> list["Data"]:
+        return [Data(entry) for entry in self.value] if isinstance(self.value, list) else []
+
+    @property
+    def text(self) -> str:
+        return self.value if isinstance(self.value, str) else ""
+
+    @property
+    def lines(self) -> list[str]:
+        """A list of strings, or the lines of one."""
+        texts = [entry.text for entry in self.entries()] or self.text.splitlines()
+        return [text.strip() for text in texts if text.strip()]
+
+
+class Survey:
+    def __init__(
+        self, repo: Repository, commit: str, texts: dict[Entry, str] | None = None
+    ) -> None:
+        self.repo = repo
+        self.commit = commit
+        self.tree = repo.tree(commit)
+        self._texts = {} if texts is None else texts
+
+    def at(self, commit: str) -> "Survey":
+        return Survey(self.repo, commit, self._texts)
+
+    def __contains__(self, path: str) -> bool:
+        return path in self.tree
+
+    def matching(self, *patterns: str) -> list[str]:
+        return list(filter(_matcher(patterns), self.tree))
+
+    def own(self, *patterns: str) -> list[str]:
+        """Matching files, without those of examples, docs and vendored code."""
+        return [path for path in self.matching(*patterns) if not _matcher(_BYSTANDERS)(path)]
+
+    def text(self, path: str) -> str:
+        entry = self.tree.get(path)
+        if not entry or entry.mode in (SYMLINK, SUBMODULE):
+            return ""
+        if entry not in self._texts:
+            data = self.repo.read(entry)
+            # PowerShell's `pip freeze >` writes UTF-16.
+            encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+            self._texts[entry] = data.decode(encoding, errors="replace").replace("\r\n", "\n")
+        return self._texts[entry]
+
+    def toml(self, path: str) -> Data:
+        return self._parsed(path, tomllib.loads)
+
+    def json(self, path: str) -> Data:
+        return self._parsed(path, json.loads)
+
+    def yaml(self, path: str) -> Data:
+        """Every scalar is text, so that version 3.10 keeps its last digit."""
+        return self._parsed(path, lambda text: yaml.load(text, yaml.BaseLoader))
+
+    def ini(self, path: str) -> Data:
+        return self._parsed(path, lambda text: dict(_sections(text)))
+
+    def _parsed(self, path: str, parse: Callable[[str], object]) -> Data:
+        try:
+            return Data(parse(self.text(path)) if path in self else None)
+        except (ValueError, RecursionError, yaml.YAMLError, configparser.Error):
+            return Data()
+
+
+@functools.lru_cache(64)
+def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
+    """The commits that are surveyed share nearly all of their paths."""
+    return functools.cache(path_matcher(patterns))
+
+
+def _sections(text: str) -> Iterator[tuple[str, dict[str, str]]]:
+    parser = configparser.RawConfigParser(strict=False, allow_no_value=True)
+    parser.read_string(text)
+    return ((name, dict(parser[name])) for name in parser.sections())

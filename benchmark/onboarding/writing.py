@@ -1,0 +1,101 @@
+"""A draft as a config that its owner can read and change."""
+
+import textwrap
+
+import yaml
+
+from benchmark.config import AgentConfig
+from benchmark.onboarding.draft import Draft
+from benchmark.onboarding.proposal import Proposal
+from benchmark.onboarding.source import Source
+from benchmark.text import count, printable
+
+SCHEMA_FILE = ".schema.json"
+
+_MEANINGS = {
+    "toolchain": "The base image.",
+    "system_packages": "Debian packages.",
+    "install": "Run with network, once for each set of dependencies.",
+    "install_inputs": "`install` runs again for a commit where one of these differs.",
+    "build": "Run offline before every test run.",
+    "container_env": "Set for every command.",
+    "test_command": "Run offline. It must write JUnit XML to {report}.",
+    "test_patterns": "Test code and data, in gitignore style. The agent never sees a fix's tests.",
+    "run_patterns": "Which of those files can be run.",
+}
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        return self.represent_scalar("tag:yaml.org,2002:str", data, "|" if "\n" in data else None)
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, indentless=False)
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)
+
+
+def config_text(source: Source, draft: Draft, proposal: Proposal, docs: str | None) -> str:
+    blocks = [
+        f"# yaml-language-server: $schema={SCHEMA_FILE}\n"
+        + _comment("Written by `bench init`. After a change, run that again to prove it."),
+        _setting("clone_url", source.clone_url, "Only what is committed there is read.")
+        + _setting("language", proposal.language),
+        _tickets(source, draft),
+    ]
+    for key, meaning in _MEANINGS.items():
+        if value := getattr(proposal, key):
+            blocks.append(_setting(key, value, f"{meaning} {proposal.reasons.get(key, '')}"))
+    if services := draft.sidecars.services:
+        why = f"From {draft.sidecars.source}. Each answers at localhost and under its name."
+        values = [service.model_dump(exclude_defaults=True) for service in services]
+        blocks.append(_setting("services", values, why))
+    blocks.append(_arms(draft, docs))
+    agent = AgentConfig().model_dump(include={"model", "max_turns", "timeout_sec"})
+    blocks.append(textwrap.indent(_setting("agent", agent), "# "))
+    return "\n".join(filter(None, blocks))
+
+
+def _tickets(source: Source, draft: Draft) -> str:
+    text = ""
+    if draft.ticket_after:
+        why = (
+            f"This gives the newest {count(len(draft.tickets), 'ticket')}, for a quick first "
+            "result. A verdict needs more (`bench plan` says how many): move the date back or "
+            "remove the line, then run `bench mine` and `bench calibrate` again."
+        )
+        text = _setting("ticket_after", draft.ticket_after, why)
+    if source.github:
+        text += _setting("github", source.github)
+        text += "# For the issues' own text in place of commit messages:\n# ticket_source: github\n"
+    return text
+
+
+def _arms(draft: Draft, docs: str | None) -> str:
+    if docs:
+        why = (
+            "`baseline` has no agent docs. `docs` has this laid over the repo's root. Docs written "
+            "after a fix can give it away, so set `wiki_commit` to the last commit that they know."
+        )
+        return _setting("arms", {"baseline": {}, "docs": {"overlay": docs}}, why)
+    own = "the repo's own agent docs as each ticket's base commit has them"
+    if draft.agent_docs:
+        own += f" (today {', '.join(draft.agent_docs[:3])})"
+    why = (
+        "`baseline` has no agent docs. `docs` has the wiki from `bench build-wiki` if there is "
+        f"one, or else {own}. To test other docs:"
+    )
+    example = _setting("arms", {"docs": {"overlay": "path/to/docs"}})
+    return _comment(why) + textwrap.indent(example, "# ")
+
+
+def _setting(key: str, value: object, why: str = "") -> str:
+    value = list(value) if isinstance(value, tuple) else value
+    text = yaml.dump({key: value}, Dumper=_Dumper, sort_keys=False, width=1e9, allow_unicode=True)
+    return _comment(why) + text
+
+
+def _comment(text: str) -> str:
+    words = " ".join(printable(text).split())
+    return "".join(f"# {line}\n" for line in textwrap.wrap(words, 98, break_on_hyphens=False))

@@ -1,0 +1,86 @@
+import json
+import shlex
+import subprocess
+
+import pytest
+
+from benchmark.paired.grading import command
+from benchmark.paired.grading.junit import parse_report
+from benchmark.tickets.paths import PathRules
+
+
+def node(script, files=(), **fields):
+    package = json.dumps({"scripts": {"test": script}, **fields})
+    return {"package.json": package, "src/a.js": "", "src/a.test.js": "", **dict(files)}
+
+
+@pytest.mark.parametrize(
+    ("script", "start"),
+    [
+        ("eslint . && vitest --coverage", "node_modules/.bin/vitest run --reporter"),
+        ("jest --config jest/unit.js", "node_modules/.bin/jest --config jest/unit.js --reporters"),
+        ("mocha --bail -r ts-node/register", "node_modules/.bin/mocha -r ts-node/register --no-b"),
+        ("node --import tsx --test", "node --import tsx --test "),
+    ],
+)
+def test_node_runners(detect, script, start):
+    config = detect(node(script))
+    assert start in config.test_command
+    assert (config.language, config.test_patterns) == ("node", ("*.test.js",))
+
+
+@pytest.mark.parametrize(
+    ("files", "fields", "expected"),
+    [
+        ({"package-lock.json": "{}"}, {}, "npm ci"),
+        ({"pnpm-lock.yaml": "lockfileVersion: '6.0'"}, {}, "pnpm@8\npnpm install"),
+        ({}, {"packageManager": "pnpm@9.1.0+sha512.ab"}, "pnpm@9.1.0\npnpm install"),
+        ({"yarn.lock": ""}, {}, "yarn install --frozen-lockfile"),
+        ({"yarn.lock": "", ".yarnrc.yml": ""}, {}, "corepack\nyarn install"),
+    ],
+)
+def test_node_package_managers(detect, files, fields, expected):
+    assert expected in "\n".join(detect(node("vitest", files, **fields)).install)
+
+
+def test_the_language_with_the_code_wins(detect):
+    go = {"go.mod": "module a\n\ngo 1.23.2\n", "a.go": "", "b.go": "", "a_test.go": ""}
+    config = detect({**node("jest"), **go})
+    assert (config.language, config.toolchain) == ("go", ("golang:1.23",))
+
+
+@pytest.mark.parametrize(
+    ("manifest", "targets"), [("", "{test_targets}"), ("autotests = false", "--test '*'")]
+)
+def test_rust(detect, manifest, targets):
+    tests = ["tests/api.rs", "tests/it/main.rs", "tests/it/parse.rs"]
+    others = ["tests/common/mod.rs", "src/lib.rs", "src/tests/inline.rs"]
+    config = detect({"Cargo.toml": f"[package]\n{manifest}", **dict.fromkeys(tests + others, "")})
+    assert PathRules(config).runnable(tests + others) == tuple(tests)
+    assert targets in config.test_command
+
+
+def test_cargos_reports_become_one_and_its_exit_code_stays(detect, tmp_path):
+    config = detect({"Cargo.toml": "", "tests/a.rs": ""})
+    suite = '<?xml version="1.0"?><testsuites><testcase classname="i" name="%s"/></testsuites>\\n'
+    report = tmp_path / "the report.xml"
+    line = command.test_command(config.test_command, ["tests/a.rs"], {}, str(report))
+    done = subprocess.run(["sh", "-c", f"cargo() {{ printf '{suite}' a b; return 101; }}\n{line}"])
+    assert done.returncode == 101
+    assert list(parse_report(report.read_bytes())) == ["i::a", "i::b"]
+
+
+@pytest.mark.parametrize(
+    ("placeholder", "files", "words"),
+    [
+        ("{test_dirs}", ["a_test.go", "p q/a_test.go", "p q/b_test.go"], [".", "./p q"]),
+        ("'{test_dirs}'", ["$(x);/a_test.go"], ["./$(x);"]),
+        (
+            "{test_targets}",
+            ["tests/a.rs", "crates/x/tests/it/main.rs", "crates/x/tests/it/deep/b.rs"],
+            ["--test=a", "--test=it"],
+        ),
+    ],
+)
+def test_placeholders(placeholder, files, words):
+    assert shlex.split(command.test_command(placeholder, files, {}, "")) == words
