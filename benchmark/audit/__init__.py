@@ -1,0 +1,1 @@
+"""Are the docs true and complete? `run.py` puts the checks together."""

@@ -1,0 +1,183 @@
+"""A library's objects, and the names under which readers can reach them."""
+
+import difflib
+from collections import defaultdict, deque
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Literal
+
+from pydantic import Field
+
+from benchmark.engine import Keyed
+from benchmark.records import Frozen
+
+Kind = Literal["module", "class", "function", "method", "classmethod", "staticmethod", "property"]
+
+
+class Parameter(Frozen):
+    name: str
+    kind: str
+    """As in `inspect.Parameter`, in lower case."""
+    default: str | None
+    """Its `repr` if it is a plain value, `...` for any other, and None if there is none."""
+
+
+class Signature(Frozen):
+    parameters: tuple[Parameter, ...]
+    """Without `self`."""
+    forwarded: tuple[str, ...]
+    """The keywords known to be taken through `**kwargs`."""
+    closed: bool
+    """Whether any other keyword is an error."""
+    deprecated: dict[str, str]
+    exact: bool
+
+    @property
+    def keywords(self) -> list[str]:
+        named = ("positional_or_keyword", "keyword_only")
+        return [*(p.name for p in self.parameters if p.kind in named), *self.forwarded]
+
+    def __str__(self) -> str:
+        parts: list[str] = []
+        previous = ""
+        for parameter in self.parameters:
+            if previous == "positional_only" != parameter.kind:
+                parts.append("/")
+            if parameter.kind == "keyword_only" and previous not in (
+                parameter.kind,
+                "var_positional",
+            ):
+                parts.append("*")
+            stars = {"var_positional": "*", "var_keyword": "**"}.get(parameter.kind, "")
+            default = "" if parameter.default is None else f"={parameter.default}"
+            parts.append(f"{stars}{parameter.name}{default}")
+            previous = parameter.kind
+        return f"({', '.join([*parts, '/'] if previous == 'positional_only' else parts)})"
+
+
+class Entry(Frozen):
+    id: str
+    """Where it is defined."""
+    kind: Kind
+    docstring: bool
+    deprecated: str = ""
+    members: dict[str, str] = Field(default_factory=dict)
+    """The id of each, or nothing for one that exists and has no entry."""
+    open: bool = False
+    """Whether it may have further members, computed at run time."""
+    exports: tuple[str, ...] | None = None
+    retired: dict[str, str] = Field(default_factory=dict)
+    """A module's names that warn when they are used."""
+    bases: tuple[str, ...] = ()
+    signature: Signature | None = None
+    returns: str = ""
+    delivery: Literal["call", "await", "with"] = "call"
+
+
+class Surface(Keyed):
+    roots: tuple[str, ...]
+    version: str
+    python: str
+    entries: dict[str, Entry]
+    not_imported: dict[str, str]
+    words: dict[str, int]
+    """How often each word occurs in the library's source."""
+    assigned: tuple[str, ...]
+    """Attributes that the library sets on objects from outside their class."""
+
+
+class Api:
+    def __init__(self, surface: Surface) -> None:
+        self.surface = surface
+        self.entries = surface.entries
+        self.roots = [self.entries[root] for root in surface.roots if root in self.entries]
+
+    def member(self, entry: Entry, name: str) -> Entry | None:
+        return self.entries.get(entry.members.get(name, ""))
+
+    def lacks(self, entry: Entry, name: str) -> bool:
+        """Whether an object certainly has no such attribute."""
+        if entry.kind not in ("module", "class") or entry.open or name.startswith("__"):
+            return False
+        if entry.kind == "class" and (name.startswith("_") or name in self.surface.assigned):
+            return False
+        return name not in entry.members
+
+    def split(self, dotted: str) -> tuple[Entry, list[str]] | None:
+        """The deepest module of the library that a name starts with, and the rest of the name."""
+        parts = dotted.split(".")
+        for size in range(len(parts), 0, -1):
+            entry = self.entries.get(".".join(parts[:size]))
+            if entry and entry.kind == "module":
+                return entry, parts[size:]
+        return None
+
+    def exported(self, name: str) -> Entry | None:
+        """What a bare name would be after `from library import name`."""
+        return next(filter(None, (self.member(root, name) for root in self.roots)), None)
+
+    def name(self, entry: Entry) -> str:
+        return self.names.get(entry.id, [entry.id])[0]
+
+    @cached_property
+    def names(self) -> dict[str, list[str]]:
+        """The public names of each public object, shortest first."""
+        names: dict[str, list[str]] = {root.id: [root.id] for root in self.roots}
+        queue = deque(self.roots)
+        # Bases go first, so that an inherited method is named after the class that defines it.
+        classes: list[Entry] = []
+        while queue or classes:
+            if not queue:
+                queue.extend(sorted(classes, key=lambda entry: len(entry.bases)))
+                classes = []
+            holder = queue.popleft()
+            for name in holder.members:
+                entry = self.member(holder, name)
+                if entry and self._offers(holder, name, entry):
+                    if entry.id not in names:
+                        (classes if entry.kind == "class" else queue).append(entry)
+                    names.setdefault(entry.id, []).append(f"{names[holder.id][0]}.{name}")
+        return names
+
+    def _offers(self, holder: Entry, name: str, entry: Entry) -> bool:
+        if name in (holder.exports or ()):
+            return True
+        if name.startswith("_"):
+            return False
+        if holder.kind == "class":
+            return entry.kind != "class" or entry.id.endswith(f".{name}")
+        if entry.kind == "module":
+            return entry.id == f"{holder.id}.{name}"
+        # Without `__all__`, a package re-exports what it imports; a plain module merely uses it.
+        home = entry.id.rpartition(".")[0]
+        is_own = f"{home}.".startswith(f"{holder.id}.") or (
+            "._" in f".{home}" and holder in self.roots
+        )
+        return name in holder.retired or (holder.exports is None and is_own)
+
+    @cached_property
+    def by_last_name(self) -> dict[str, list[Entry]]:
+        found: dict[str, list[Entry]] = defaultdict(list)
+        for key, names in self.names.items():
+            for last in {name.rpartition(".")[2] for name in names}:
+                found[last].append(self.entries[key])
+        return dict(found)
+
+    @cached_property
+    def subclasses(self) -> dict[str, list[Entry]]:
+        found: dict[str, list[Entry]] = defaultdict(list)
+        for entry in self.entries.values():
+            for base in entry.bases:
+                found[base].append(entry)
+        return dict(found)
+
+    def suggest(self, holder: Entry, name: str) -> str:
+        moved = [entry for entry in self.by_last_name.get(name, ()) if holder.kind == "module"]
+        if len(moved) == 1 and moved[0].kind in ("class", "function", "module"):
+            return f"Did you mean `{self.name(moved[0])}`?"
+        return did_you_mean(name, (member for member in holder.members if member[:1] != "_"))
+
+
+def did_you_mean(name: str, choices: Iterable[str]) -> str:
+    close = difflib.get_close_matches(name, sorted(choices), n=1)
+    return f"Did you mean `{close[0]}`?" if close else ""

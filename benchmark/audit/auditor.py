@@ -1,0 +1,227 @@
+"""The checks in their order. What costs a sandbox or a model is cached for each page."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+from benchmark.audit import clarity, completeness
+from benchmark.audit.agent_docs import AgentDocs
+from benchmark.audit.api import Api, Surface
+from benchmark.audit.examples import Transcript, is_runnable, program_of, run_program
+from benchmark.audit.library import Library
+from benchmark.audit.links import Links
+from benchmark.audit.page import PageAudit
+from benchmark.audit.records import CHECKS, SEVERITIES, Audit, Clarity, Finding
+from benchmark.audit.reports import write_reports
+from benchmark.audit.run import RECORD, REVIEWS, Request, code_version, folder_of
+from benchmark.audit.source import Source, UnreadablePage
+from benchmark.audit.verdicts import Judge
+from benchmark.engine import Engine, Keyed, Store, Unmeasured
+from benchmark.errors import BenchError, BudgetSpent
+from benchmark.files import digest
+from benchmark.gateway import Credential
+from benchmark.pages import Location, Page, is_page
+from benchmark.text import count
+
+K = TypeVar("K", bound=Keyed)
+
+
+class Auditor:
+    def __init__(
+        self,
+        engine: Engine,
+        request: Request,
+        source: Source,
+        library: Library | None,
+        folder: Path,
+    ) -> None:
+        self.engine = engine
+        self.request = request
+        self.source = source
+        self.library = library
+        self.folder = folder
+        self.cache = Store(engine.workspace.cache / "audit")
+        # Apart from the cache, which `bench clean` deletes, since these answers were paid for.
+        self.reviews = Store(folder_of(engine.workspace, REVIEWS))
+        self.probes = code_version("audit/probes/*.py")
+        self.findings: list[Finding] = []
+        self.not_measured = {c: "left out by --checks" for c in CHECKS if c not in request.checks}
+        self.seconds: dict[str, float] = {}
+        self.complete = True
+
+    def run(self, paths: Sequence[str], model: str | None, key: str) -> Audit:
+        checks, library = self.request.checks, self.library
+        # The survey mostly waits for its sandbox, so the pages are parsed meanwhile.
+        with ThreadPoolExecutor(1, "pages") as pool:
+            parsed = pool.submit(self._parse, paths)
+            api = self._survey(library) if library else None
+        if not library:
+            for check in ("signatures", "examples", "completeness"):
+                self.not_measured.setdefault(check, "no --library was given")
+        with self._timed("pages"):
+            pages = [PageAudit.read(p, api, "signatures" in checks) for p in parsed.result()]
+            coverage = None
+            if api and "completeness" in checks:
+                coverage = completeness.measure(api, (use for p in pages for use in p.uses))
+        if "links" in checks:
+            self._links(pages)
+        if api and library and "examples" in checks:
+            self._examples(pages, library, api)
+        self.findings += (finding for page in pages for finding in page.findings)
+        if not model:
+            self.not_measured.setdefault("clarity", "there is no model credential")
+        scores = self._clarity(pages, model) if model else []
+        requirement = self.request.requirement
+        audit = Audit(
+            key=key,
+            name=self.folder.name,
+            repo=self.request.origin.address(self.engine.workspace),
+            commit=self.source.commit,
+            library=requirement.name if requirement and api else None,
+            version=api.surface.version if api else None,
+            sandbox=self.engine.backend.name if api else None,
+            pages=tuple(page.page.path for page in pages),
+            findings=self._sorted_findings(),
+            blocks=tuple(block for page in pages for block in page.blocks),
+            coverage=coverage.coverage if coverage else None,
+            undocumented=coverage.gaps if coverage else {},
+            clarity=tuple(scores),
+            not_measured=self.not_measured,
+            seconds=self.seconds,
+            complete=self.complete,
+        )
+        for name in (RECORD, *(f"{name}.json" for name in completeness.FILES)):
+            (self.folder / name).unlink(missing_ok=True)
+        if coverage:
+            coverage.save(self.folder, audit.library or "", audit.findings)
+        write_reports(audit, self.folder)
+        audit.save(self.folder / RECORD)
+        return audit
+
+    @contextlib.contextmanager
+    def _timed(self, stage: str) -> Iterator[None]:
+        started = time.monotonic()
+        yield
+        self.seconds[stage] = round(time.monotonic() - started, 3)
+
+    def _keep(self, kind: type[K], inputs: object, compute: Callable[[str], K]) -> K:
+        key = digest(kind.__name__, inputs)
+        store = self.reviews if kind is clarity.Review else self.cache
+        if self.request.force:
+            (store.folder / f"{key}.json").unlink(missing_ok=True)
+        return store.keep(f"{key}.json", kind, key, lambda: compute(key))
+
+    def _survey(self, library: Library) -> Api:
+        def survey(key: str) -> Surface:
+            with self._timed("install"):
+                library.install()
+            with self._timed("surface"):
+                return library.survey(key)
+
+        surface = self.engine.attempt(
+            lambda: self._keep(Surface, (library.key, self.probes), survey)
+        )
+        if isinstance(surface, Unmeasured):
+            raise BenchError(f"Cannot look into the library. {surface.detail}")
+        return Api(surface)
+
+    def _parse(self, paths: Sequence[str]) -> list[Page]:
+        with self._timed("parse"):
+            return list(self._pages(paths))
+
+    def _pages(self, paths: Sequence[str]) -> Iterator[Page]:
+        """The chosen pages, and those that they include as part of themselves."""
+        queue = list(paths)
+        for path in queue:
+            try:
+                page = self.source.page(path)
+            except UnreadablePage as error:
+                where = Location(path, 1)
+                self.findings.append(Finding.at(where, "unreadable_page", "warning", str(error)))
+                continue
+            yield page
+            for link in page.links:
+                is_new = link.kind == "include" and link.target not in queue
+                if is_new and is_page(link.target) and link.target in self.source.files:
+                    queue.append(link.target)
+
+    def _links(self, pages: Sequence[PageAudit]) -> None:
+        with self._timed("links"):
+            for checker in (Links(self.source), AgentDocs(self.source)):
+                self.findings += (f for page in pages for f in checker.check(page.page))
+
+    def _examples(self, pages: Sequence[PageAudit], library: Library, api: Api) -> None:
+        def work(audit: PageAudit) -> None:
+            program = program_of(audit.examples, api, self.request.seconds)
+            endings = []
+            # Only a page with findings is run a second time, to see whether they come by chance.
+            for attempt in range(2):
+                inputs = (library.key, self.probes, program.model_dump(), attempt)
+                ran = self._keep(Transcript, inputs, lambda key: run_program(library, program, key))
+                endings.append(ran.endings)
+                judge = Judge(audit.page, audit.examples, api.surface.roots, program.prelude.keys())
+                verdicts = judge.verdicts(endings[0], endings[-1])
+                if not any(f.severity == "critical" for v in verdicts for f in v.findings):
+                    break
+            audit.verdicts = verdicts
+
+        def describe(audit: PageAudit, result: Unmeasured | None) -> str:
+            ran = count(sum(map(is_runnable, audit.examples)), "example")
+            return f"{audit.page.path}: {result.detail if result else ran}"
+
+        runnable = [page for page in pages if any(map(is_runnable, page.examples))]
+        with self._timed("examples"):
+            results = self.engine.each("Running examples", runnable, work, describe)
+        if lost := sum(isinstance(result, Unmeasured) for result in results):
+            self.not_measured["examples"] = f"the sandbox failed on {count(lost, 'page')}"
+            self.complete = False
+
+    def _clarity(self, pages: Sequence[PageAudit], name: str) -> list[Clarity]:
+        model = self.engine.model(name, self.engine.gateway(self.folder))
+        rules = (clarity.SYSTEM, clarity.Issues.model_json_schema(), Credential.require().endpoint)
+        scores: dict[str, Clarity] = {}
+
+        def work(audit: PageAudit) -> Clarity:
+            page = audit.page
+            inputs = (rules, name, page.path, page.text)
+            review = self._keep(
+                clarity.Review, inputs, lambda key: clarity.review(model, page, key)
+            )
+            fails = any(block.status == "failed" for block in audit.blocks)
+            self.findings.extend(clarity.findings_of(page.path, review))
+            return scores.setdefault(page.path, clarity.score(page.path, review, fails))
+
+        def describe(audit: PageAudit, result: Clarity | Unmeasured) -> str:
+            note = result.detail if isinstance(result, Unmeasured) else result.note
+            score = result.overall if isinstance(result, Clarity) else None
+            return f"{audit.page.path}: {'not measured' if score is None else score}. {note}"
+
+        cause = "The model's service failed."
+        try:
+            with self._timed("clarity"):
+                self.engine.each("Reviewing clarity", pages, work, describe)
+        except BudgetSpent as spent:
+            # Its exit code is 0, which must not hide what the other checks found.
+            cause = str(spent)
+        self.complete &= len(scores) == len(pages)
+        paths = (audit.page.path for audit in pages)
+        results = [scores.get(path) or Clarity(path=path, note=cause) for path in paths]
+        if missing := sum(result.overall is None for result in results):
+            self.not_measured["clarity"] = f"no valid answer for {count(missing, 'page')}"
+        return results
+
+    def _sorted_findings(self) -> tuple[Finding, ...]:
+        findings = sorted(
+            dict.fromkeys(self.findings),
+            key=lambda f: (SEVERITIES.index(f.severity), f.where, f.text),
+        )
+        lines = {
+            path: (self.source.read(path) or "").split("\n") for path in {f.path for f in findings}
+        }
+        return tuple(
+            f.replace(source="".join(lines[f.path][f.line - 1 : f.line]).strip()[:300])
+            for f in findings
+        )

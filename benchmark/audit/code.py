@@ -1,0 +1,80 @@
+"""What can be told of a page's examples without running them."""
+
+import ast
+from collections.abc import Iterator, Sequence
+
+from benchmark.audit import calls, names
+from benchmark.audit.api import Api
+from benchmark.audit.calls import Problem
+from benchmark.audit.intent import Intent
+from benchmark.audit.records import Finding
+from benchmark.audit.resolver import Resolver
+from benchmark.audit.snippets import Example
+from benchmark.audit.usage import Use
+from benchmark.pages import Page
+
+
+def check_code(
+    page: Page, examples: Sequence[Example], api: Api | None
+) -> tuple[list[list[Finding]], list[Use]]:
+    """The findings of each example, and the APIs that they show."""
+    intent = Intent(page)
+    page_names = names.bound(node for example in examples for node in example.nodes)
+    resolver = Resolver(api, page_names) if api else None
+    known = {name for e in examples for step in e.steps for name in names.defined(step.tree)}
+    known |= {name for root in (api.roots if api else ()) for name in root.members}
+    findings: list[list[Finding]] = []
+    uses: list[Use] = []
+    section = None
+    for example in examples:
+        block = example.block
+        problems = [
+            Problem(
+                fault.index + 1, "syntax_error", "critical", f"Invalid Python ({fault.message})."
+            )
+            for fault in example.faults
+        ]
+        if not example.faults:
+            problems += names.slips(example.nodes, known | names.bound(example.nodes))
+        if resolver:
+            if section is not (section := page.section_at(block.line)):
+                resolver.new_section()
+            resolver.read(step.tree for step in example.steps)
+            problems += _unless_shown(example, resolver.problems)
+            problems += _stubs(resolver.api, example)
+            uses += (Use(entry.id, "example", block.at(n - 1)) for entry, n in resolver.uses)
+        weighed = (
+            intent.weigh(Finding.at(block.at(p.line - 1), *p[1:]), block, p.line - 1)
+            for p in dict.fromkeys(problems)
+            if not intent.expects(block, p.line - 1, p.line - 1, _raised_by(p), strictly=True)
+        )
+        findings.append([finding for finding in weighed if finding])
+    return findings, uses
+
+
+def _raised_by(problem: Problem) -> str:
+    errors = {"syntax_error": "SyntaxError", "unknown_api": "AttributeError"}
+    return errors.get(
+        problem.kind, "NameError" if problem.kind == "undefined_name" else "TypeError"
+    )
+
+
+def _unless_shown(example: Example, problems: list[Problem]) -> Iterator[Problem]:
+    """Leave out those whose traceback the page shows."""
+    for problem in problems:
+        step = next(step for step in reversed(example.steps) if step.first < problem.line)
+        if _raised_by(problem) not in step.shown and "ImportError" not in step.shown:
+            yield problem
+
+
+def _stubs(api: Api, example: Example) -> Iterator[Problem]:
+    """A block that is nothing but `def name(...)` of the library's is its signature."""
+    nodes = [node for step in example.steps for node in step.tree.body]
+    for node in nodes:
+        if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) or node.decorator_list:
+            return
+        is_stub = all(isinstance(getattr(line, "value", 0), ast.Constant) for line in node.body)
+        is_stub &= all(isinstance(line, ast.Expr) for line in node.body)
+        entry = api.exported(node.name)
+        if is_stub and entry and entry.signature:
+            yield from calls.check_written(entry.signature, api.name(entry), node.args)

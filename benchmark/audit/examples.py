@@ -1,0 +1,131 @@
+"""Running a page's examples in the sandbox."""
+
+import ast
+import json
+import re
+from collections.abc import Sequence
+
+from benchmark.audit import names
+from benchmark.audit.api import Api
+from benchmark.audit.library import Library
+from benchmark.audit.snippets import Example
+from benchmark.engine import Keyed
+from benchmark.errors import InfraError
+from benchmark.files import File
+from benchmark.records import Frozen
+from benchmark.sandbox import Sandbox
+from benchmark.text import tail
+
+_START_SEC = 60
+# Not all of Python's: an unbound `queue` or `code` is meant to be the reader's own.
+_USUAL_MODULES = {
+    "asyncio",
+    "functools",
+    "io",
+    "json",
+    "logging",
+    "math",
+    "os",
+    "re",
+    "sys",
+    "uuid",
+}
+_FILE_NAME = re.compile(r"(\w[\w.-]*/)*\w[\w-]*\.\w+")
+
+
+class Raised(Frozen):
+    type: str
+    message: str
+    family: tuple[str, ...]
+    """The names of its classes, and of those of its causes."""
+    line: int | None
+    module: str | None
+    environ: bool
+    """Whether it names an environment variable that was asked for and is not set."""
+
+
+class Ending(Frozen):
+    """How one statement ended."""
+
+    error: Raised | None = None
+    output: str
+    network: bool
+    deprecations: tuple[tuple[int, str], ...]
+
+
+class Transcript(Keyed):
+    endings: tuple[Ending, ...]
+    """Shorter than the program if the interpreter died."""
+
+
+class Statement(Frozen):
+    block: int
+    first: int
+    source: str
+    echo: bool
+
+
+class Program(Frozen):
+    prelude: dict[str, str]
+    files: dict[str, str]
+    steps: tuple[Statement, ...]
+    seconds: float
+
+
+def is_runnable(example: Example) -> bool:
+    return bool(example.steps) and not example.partial and not example.faults
+
+
+def program_of(examples: Sequence[Example], api: Api, seconds: float) -> Program:
+    files = {}
+    for block in (example.block for example in examples):
+        name = block.title or block.code.partition("\n")[0].removeprefix("# ")
+        if _FILE_NAME.fullmatch(name) and (block.title or block.code.startswith("# ")):
+            files[name] = block.code
+    return Program(
+        prelude=_prelude([node for example in examples for node in example.nodes], api),
+        files=files,
+        steps=tuple(
+            Statement(block=number, first=step.first, source=step.source, echo=step.echo)
+            for number, example in enumerate(examples)
+            if is_runnable(example)
+            for step in example.steps
+        ),
+        seconds=seconds,
+    )
+
+
+def _prelude(nodes: Sequence[ast.AST], api: Api) -> dict[str, str]:
+    """The imports that docs take for granted, by the name that each binds."""
+    assigned = names.bound(node for node in nodes if not isinstance(node, ast.alias))
+    holders = names.used(node.value for node in nodes if isinstance(node, ast.Attribute))
+    lines = {}
+    for name in sorted(names.used(nodes) - assigned):
+        if name in api.surface.roots or name in _USUAL_MODULES:
+            lines[name] = f"import {name}"
+        elif names.is_free(name, assigned):
+            for root in api.roots:
+                entry = api.member(root, name)
+                # In `command.run()`, that is an object of the reader's and not the function.
+                if entry and not (entry.kind == "function" and name in holders):
+                    lines[name] = f"from {root.id} import {name}"
+    return lines
+
+
+def run_program(library: Library, program: Program, key: str) -> Transcript:
+    def stage(sandbox: Sandbox) -> str:
+        path = f"{sandbox.tmp}/program.json"
+        sandbox.put([File(path, json.dumps(program.model_dump()).encode())])
+        for name, text in program.files.items():
+            if not any(other.startswith(f"{name}/") for other in program.files):
+                sandbox.put([File(name, text.encode(errors="replace"))])
+        return path
+
+    blocks = len({step.block for step in program.steps})
+    done, written = library.probe("runner", stage, _START_SEC + 2 * blocks * program.seconds)
+    if written is None:
+        raise InfraError(f"The examples could not be started:\n{tail(done.output)}")
+    lines = written.split("\n")[:-1]
+    return Transcript(
+        key=key, endings=tuple(Ending.model_validate(json.loads(line)) for line in lines)
+    )

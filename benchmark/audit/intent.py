@@ -1,0 +1,107 @@
+"""What a page's own words say about code that is wrong on purpose."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from benchmark.audit.records import Finding
+from benchmark.pages import CodeBlock, Page
+
+_HISTORY = re.compile(
+    r"(?i)change[-_ ]?log|(^|/)(changes|history|news|releases?)([./]|$)|release[-_ ]?notes"
+    r"|upgrad(e|ing)|migrat(ing|ion guide|ion\.|e from)|what.?s[-_ ]?new|breaking changes"
+)
+_PAST = re.compile(
+    r"(?i)\b(removed|deprecat\w+|renamed|replaced|no longer|previously|formerly|used to be"
+    r"|there is no|does(n't| not) (exist|have|provide|support)|versionchanged|(older|earlier) ve)"
+)
+_LABEL = r"(wrong|bad|incorrect|don't|do not|never|before|old|deprecated|v?\d\.x|instead of)\b"
+_WRONG_COMMENT = re.compile(rf"(?i)#\W*({_LABEL}|no\W*$)|❌|🚫")
+_WRONG_LEAD = re.compile(
+    rf"(?i)^\W*{_LABEL}.{{0,30}}$|❌|\b(won't|will not|does(n't| not)) work\b[^.]*[.:]*$"
+    r"|\b(do not|don't|never) (do|write) this|(common|this) mistake"
+)
+_FAILS = re.compile(r"(?i)\b(rais\w+|errors?|fail\w*|exceptions?|invalid|throws?|boom)\b")
+
+
+@dataclass(frozen=True)
+class Intent:
+    page: Page
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self.page.text.split("\n")
+
+    def is_history(self, line: int) -> bool:
+        """Change logs and upgrade guides are about versions other than this one."""
+        names, level = [self.page.path, self.page.title], 99
+        for section in reversed(self.page.sections):
+            if section.line <= line and section.level < level:
+                names.append(section.heading)
+                level = section.level
+        return any(map(_HISTORY.search, names))
+
+    def paragraph(self, line: int) -> str:
+        first = last = min(line, len(self._lines)) - 1
+        while first > 0 and self._lines[first - 1].strip() and not _is_item(self._lines[first]):
+            first -= 1
+        while "".join(following := self._lines[last + 1 : last + 2]).strip():
+            if _is_item(following[0]):
+                break
+            last += 1
+        return " ".join(text.strip() for text in self._lines[first : last + 1])
+
+    def lead(self, block: CodeBlock) -> str:
+        """The paragraph that brings in a block."""
+        above = (n for n in range(block.line - 1, 0, -1) if self._lines[n - 1].strip())
+        line = next(above, None)
+        return self.paragraph(line).partition("```")[0] if line else ""
+
+    def speaks_of_the_past(self, line: int) -> bool:
+        return self.is_history(line) or bool(_PAST.search(self.paragraph(line)))
+
+    def shows_a_mistake(self, block: CodeBlock, index: int) -> bool:
+        """Whether a comment above the line, or the text above the block, disowns it."""
+        lines = block.code.split("\n")[: index + 1]
+        above = next((text for text in reversed(lines) if text.lstrip().startswith("#")), "")
+        return bool(
+            _WRONG_COMMENT.search(f"{above}\n{lines[-1]}")
+            or _WRONG_LEAD.search(self.lead(block))
+            or _WRONG_LEAD.search(block.title)
+        )
+
+    def expects(
+        self, block: CodeBlock, first: int, last: int, error: str, strictly: bool = False
+    ) -> bool:
+        """Whether the page says that these lines raise this error or, less strictly, some error."""
+        lines = block.code.split("\n")
+        while last + 1 < len(lines) and lines[last + 1].lstrip().startswith("#"):
+            last += 1
+        while first > 0 and lines[first - 1].lstrip().startswith("#"):
+            first -= 1
+        own = "\n".join(lines[first : last + 1])
+        comments = " ".join(re.findall(r"(?m)(?:^|\s)#.*", own))
+        end = block.line + len(lines)
+        following = re.split(r"(?m)^#+ |^[-=~^]{3,}$", "\n".join(self._lines[end : end + 8]))[0]
+        lead = self.lead(block)
+        if re.search(rf"\b{re.escape(error)}\b", f"{comments} {lead} {following}"):
+            return True
+        return not strictly and bool(
+            _FAILS.search(comments)
+            or re.search(r"(?i)\b(raises?|fails?|an error)\b[^.]*:+$", lead)
+            or re.match(r"\s*raise\b", own)
+        )
+
+    def weigh(self, finding: Finding, block: CodeBlock, index: int) -> Finding | None:
+        """A finding about code, as it stands once the page has had its say."""
+        if self.shows_a_mistake(block, index):
+            return None
+        if self.is_history(block.line) and finding.kind != "syntax_error":
+            return finding.replace(severity="info")
+        if finding.kind == "deprecated" and _PAST.search(self.lead(block)):
+            return None
+        return finding
+
+
+def _is_item(line: str) -> bool:
+    return bool(re.match(r"\s*([-*+|]|\d+\.) ", line))

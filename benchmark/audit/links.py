@@ -1,0 +1,195 @@
+"""Links within the repo: to files, headings, labels and images."""
+
+import contextlib
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import PurePosixPath
+from urllib.parse import unquote
+
+from benchmark.audit.api import did_you_mean
+from benchmark.audit.records import Finding, Severity
+from benchmark.audit.source import Source, UnreadablePage
+from benchmark.pages import SUFFIXES, Link, Location, Page, is_page
+
+_ELSEWHERE = re.compile(r"[A-Za-z][\w+.-]*:|//|.*(\{[{%]|\$\{)|@site/")
+_SITE_CONFIG = re.compile(r"(^|/)(mkdocs\.ya?ml|conf\.py|_config\.yml|docusaurus\.config\.\w+)$")
+_BUILT_IN = {"genindex", "modindex", "search", "py-modindex"}
+_INDEXES = ("", "/index", "/README")
+
+Dead = tuple[str, Severity, str, str]
+"""The kind, severity, message and suggestion of a finding."""
+
+
+class Links:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+
+    def check(self, page: Page) -> Iterator[Finding]:
+        for link in dict.fromkeys(page.links):
+            if problem := self._problem(page, link):
+                yield Finding.at(Location(page.path, link.line), *problem)
+        for block in page.blocks:
+            included = (link for link in page.links if link.kind == "include")
+            files = [link for link in included if block.missing.partition(":")[0] == link.text]
+            if files and self.source.has(files[0].target):
+                message = f"`{block.missing}` has no such part."
+                where = Location(page.path, block.line)
+                yield Finding.at(where, "missing_include", "critical", message)
+
+    def _problem(self, page: Page, link: Link) -> Dead | None:
+        target = unquote(link.target) if link.kind in ("link", "image") else link.target
+        if link.kind == "include":
+            return None if self.source.has(target) else self._not_included(page, link)
+        if link.kind == "name":
+            return self._name(page, target)
+        if not target or _ELSEWHERE.match(target):
+            return None
+        if link.kind == "ref":
+            return self._label(target)
+        path, _, anchor = target.partition("#")
+        path = path.partition("?")[0]
+        found = self._find(page, path, link) if path else page.path
+        if found is None:
+            return self._dead(page, path, link)
+        return self._anchor(page, found, anchor) if anchor and is_page(found) else None
+
+    def _not_included(self, page: Page, link: Link) -> Dead:
+        severity: Severity = "warning" if self.source.is_ignored(link.target) else "critical"
+        message = f"The included file `{link.text}` is not there."
+        return "missing_include", severity, message, self._moved(page, link.text)
+
+    def _find(self, page: Page, path: str, link: Link) -> str | None:
+        above = [str(folder) for folder in PurePosixPath(page.path).parents]
+        bases = above if path.startswith("/") else above[:1]
+        suffix = PurePosixPath(path).suffix
+        if path.startswith("/"):
+            bases += [f"{base}/{folder}" for base in above for folder in ("static", "public")]
+        elif self._configs and not is_page(path) and link.kind != "doc":
+            # On a site, each page may be a folder of its own.
+            bases.append(page.path.rpartition(".")[0])
+        # What another page includes is read from there.
+        bases += [posixpath.dirname(other) for other in self._includers(page.path)]
+        for base in bases:
+            whole = posixpath.normpath(posixpath.join(base, path.lstrip("/")))
+            stem = whole.removesuffix(".html").removesuffix("/index")
+            routes = [f"{stem}{index}{ending}" for index in _INDEXES for ending in SUFFIXES]
+            routes += [f"{stem}.ipynb", f"{stem}.txt", f"{stem}.html"]
+            is_route = link.kind == "doc" or (suffix in ("", ".html") and link.kind == "link")
+            for candidate in [*(routes if is_route else ()), whole]:
+                if self.source.has(candidate):
+                    return self.source.real(candidate)
+            if suffix == ".*" and any(p.startswith(whole[:-1]) for p in self.source.files):
+                return whole
+        return None
+
+    def _dead(self, page: Page, path: str, link: Link) -> Dead | None:
+        whole = posixpath.normpath(posixpath.join(posixpath.dirname(page.path), path))
+        is_myst = link.kind == "link" and self._sphinx and "/" not in path
+        if path in _BUILT_IN or (is_myst and self._is_target(path)):
+            return None
+        if whole.startswith("../") and not PurePosixPath(path).suffix:
+            return None  # GitHub's own pages, such as `../../issues`.
+        # A site may make pages and files that the repo does not hold.
+        is_route = path.startswith("/") or (not is_page(path) and link.kind != "image")
+        is_built = bool(self._configs) and is_route and link.kind != "doc"
+        is_built |= self.source.is_ignored(whole) or (link.kind == "doc" and self._generates)
+        kind = {"image": "missing_image", "doc": "dead_reference"}.get(link.kind, "dead_link")
+        severity: Severity = "warning" if is_built else "critical"
+        return kind, severity, f"`{path}` is not in the repo.", self._moved(page, path)
+
+    def _moved(self, page: Page, path: str) -> str:
+        name, here = posixpath.basename(path), posixpath.dirname(page.path) or "."
+        same = [other for other in self.source.files if posixpath.basename(other) == name]
+        if len(same) == 1:
+            return f"Did you mean `{posixpath.relpath(f'/{same[0]}', f'/{here}')}`?"
+        folder = posixpath.normpath(posixpath.join(here, posixpath.dirname(path)))
+        beside = (p for p in map(PurePosixPath, self.source.files) if str(p.parent) == folder)
+        return did_you_mean(name, (other.name for other in beside))
+
+    def _anchor(self, page: Page, path: str, anchor: str) -> Dead | None:
+        pages = list(self._with_includes(path))
+        anchors = {name.lower() for other in pages for name in other.anchors}
+        if not pages or anchor.lower() in anchors or re.fullmatch(r"top|L\d+(-L\d+)?", anchor):
+            return None
+        if "." in anchor and any(other.declarations for other in pages):
+            return None
+        if self._sphinx and path == page.path and self._is_target(anchor):
+            return None
+        where = "this page" if path == page.path else f"`{path}`"
+        message = f"There is no heading `#{anchor}` in {where}."
+        return "dead_anchor", "critical", message, did_you_mean(anchor, anchors)
+
+    def _is_target(self, name: str) -> bool:
+        """MyST lets a plain link name a label or an object anywhere in the project."""
+        is_object = "." in name and not is_page(name) and name.partition(".")[0] in self._modules
+        return is_object or name.lower() in self._labels
+
+    def _label(self, target: str) -> Dead | None:
+        if target.lower() in self._labels | _BUILT_IN:
+            return None
+        # It may be a label of another project's, or of a docstring's.
+        advice = did_you_mean(target, self._labels)
+        if any(f".. _{target}:".encode() in file.data for file in self.source.files.values()):
+            return None
+        severity: Severity = (
+            "warning" if "intersphinx" in self._sphinx and not advice else "critical"
+        )
+        return "dead_reference", severity, f"No page has the label `{target}`.", advice
+
+    def _name(self, page: Page, target: str) -> Dead | None:
+        if target in page.names or f"_{target}:" in self._sphinx.lower():
+            return None
+        paths = (page.path, *self._includers(page.path))
+        if any(target in other.names for path in paths for other in self._with_includes(path)):
+            return None
+        message = f"The reference `{target}` has no target."
+        return "dead_reference", "critical", message, did_you_mean(target, page.names)
+
+    def _with_includes(self, path: str) -> Iterator[Page]:
+        paths = [path]
+        for current in paths:
+            with contextlib.suppress(UnreadablePage):
+                page = self.source.page(current)
+                yield page
+                wanted = (link.target for link in page.links if link.kind == "include")
+                paths += [p for p in wanted if p not in paths and not p.endswith(".py")]
+
+    def _includers(self, path: str) -> list[str]:
+        return [other for other, targets in self._includes.items() if path in targets]
+
+    @cached_property
+    def _includes(self) -> dict[str, set[str]]:
+        signs = (b"include::", b"{include}", b"8<")
+        files = (f for f in self.source.files.values() if is_page(f.path))
+        paths = (file.path for file in files if any(sign in file.data for sign in signs))
+        return {path: {page.path for page in self._with_includes(path)} - {path} for path in paths}
+
+    @cached_property
+    def _configs(self) -> list[str]:
+        return [path for path in self.source.files if _SITE_CONFIG.search(path)]
+
+    @cached_property
+    def _sphinx(self) -> str:
+        """The text of Sphinx's configuration, if there is any."""
+        return "".join(self.source.read(p) or " " for p in self._configs if p.endswith(".py"))
+
+    @property
+    def _generates(self) -> bool:
+        return bool(re.search("autosummary|apidoc|autoapi|gallery", self._sphinx))
+
+    @cached_property
+    def _all(self) -> list[Page]:
+        return [page for p in self.source.files if is_page(p) for page in self._with_includes(p)]
+
+    @cached_property
+    def _modules(self) -> set[str]:
+        return {(d.module or d.target).partition(".")[0] for p in self._all for d in p.declarations}
+
+    @cached_property
+    def _labels(self) -> set[str]:
+        labels = {label for page in self._all for label in page.labels}
+        if "autosectionlabel" in self._sphinx:
+            labels |= {s.heading.lower() for page in self._all for s in page.sections}
+        return labels

@@ -1,0 +1,92 @@
+"""The names that examples bind and use, and which of the unbound ones look like slips."""
+
+import ast
+import builtins
+import difflib
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator, Set
+
+from benchmark.audit.calls import Problem
+
+_ALWAYS = {*dir(builtins), "__file__", "self", "cls"}
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+
+
+def bound(nodes: Iterable[ast.AST]) -> set[str]:
+    """In any scope."""
+    names: set[str] = set()
+    for node in nodes:
+        match node:
+            case ast.Name(id=name, ctx=ast.Store()) | ast.arg(arg=name):
+                names.add(name)
+            case ast.alias():
+                names.add(node.asname or node.name.partition(".")[0])
+            case _ if isinstance(label := getattr(node, "name", None), str):
+                names.add(label)
+    return names
+
+
+def defined(tree: ast.AST) -> set[str]:
+    """What a statement binds for those that follow it."""
+    names = bound([tree])
+    if not isinstance(tree, (*_FUNCTIONS, ast.ClassDef, ast.Lambda, ast.comprehension)):
+        for child in ast.iter_child_nodes(tree):
+            names |= defined(child)
+    return names
+
+
+def used(nodes: Iterable[ast.AST]) -> set[str]:
+    loads = (n for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load))
+    return {node.id for node in loads}
+
+
+def slips(nodes: list[ast.AST], known: Set[str]) -> Iterator[Problem]:
+    """Most unbound names stand for the reader's own code. These do not look like that."""
+    unbound = used(nodes) - known - _ALWAYS - sys.stdlib_module_names
+    if not unbound or "*" in known:
+        return
+    for node in nodes:
+        if isinstance(node, ast.Name) and node.id in unbound:
+            if meant := _misspelt(node.id, known):
+                message = f"`{node.id}` is not defined."
+                yield Problem(
+                    node.lineno, "undefined_name", "critical", message, f"Did you mean `{meant}`?"
+                )
+        elif isinstance(node, _FUNCTIONS):
+            yield from _in_place_of_a_parameter(
+                node, {n for n in unbound if not _misspelt(n, known)}
+            )
+
+
+def _misspelt(name: str, known: Set[str]) -> str | None:
+    """`user2` and `users` are other things than `user`; `resposne` is not."""
+    for other in difflib.get_close_matches(name, sorted(known), cutoff=0.85):
+        is_variant = name in other or other in name or any(map(str.isdigit, name + other))
+        # Letters swapped, dropped or doubled. A changed one too often makes another word.
+        differences = (Counter(name) - Counter(other)) + (Counter(other) - Counter(name))
+        if len(name) > 4 and not is_variant and differences.total() < 2:
+            return other
+    return None
+
+
+def _in_place_of_a_parameter(
+    function: ast.FunctionDef | ast.AsyncFunctionDef, unbound: Set[str]
+) -> Iterator[Problem]:
+    body = [node for statement in function.body for node in ast.walk(statement)]
+    parameters = [a.arg for a in function.args.args if a.arg not in ("self", "cls")]
+    if not parameters or used(body) & set(parameters):
+        return
+    # What is called, or has its attributes read, is more likely a global of the reader's.
+    holders = {id(n.func) for n in body if isinstance(n, ast.Call)}
+    holders |= {id(n.value) for n in body if isinstance(n, ast.Attribute | ast.Subscript)}
+    for node in body:
+        is_value = isinstance(node, ast.Name) and id(node) not in holders
+        if isinstance(node, ast.Name) and is_value and node.id in unbound and node.id.islower():
+            message = f"`{node.id}` is not defined here, and `{parameters[-1]}` is unused."
+            yield Problem(node.lineno, "undefined_name", "warning", message)
+
+
+def is_free(name: str, page_names: Set[str]) -> bool:
+    """Whether neither the page nor Python gives a name its meaning."""
+    return name not in page_names and name not in _ALWAYS and name not in sys.stdlib_module_names

@@ -1,0 +1,204 @@
+"""API names in text, headings and directives, and the defaults that the text states."""
+
+import re
+
+from benchmark.audit import calls
+from benchmark.audit.api import Api, Entry
+from benchmark.audit.intent import Intent
+from benchmark.audit.names import is_free
+from benchmark.audit.records import Finding, Severity
+from benchmark.audit.usage import Level, Use
+from benchmark.pages import Declaration, Location, Mention, Page, Section
+
+_NAME = re.compile(r"(?:(?:async def|def|class|await) |@)?(\.?[A-Za-z_]\w*(?:\.\w+)*)(\(.*\))?")
+# `shop.toml` is a file, and `shop.dev` a site.
+_ENDINGS = (
+    "py pyi md rst txt toml cfg ini json yaml yml log db sh pid conf service lock env html js"
+)
+_NOT_NAMES = {*_ENDINGS.split(), "com", "org", "io", "dev", "net", "readthedocs", "exe", "git"}
+
+
+class Prose:
+    def __init__(self, page: Page, api: Api, page_names: set[str]) -> None:
+        self.page = page
+        self.api = api
+        self.page_names = page_names
+        self.intent = Intent(page)
+        self.findings: list[Finding] = []
+        self.uses: list[Use] = []
+        self._subjects: dict[int, Entry] = {}
+        """By line, the class that the text is about from there on."""
+
+    def read(self) -> None:
+        for section in self.page.sections:
+            if section.level:
+                self._heading(section)
+        for declaration in self.page.declarations:
+            self._declaration(declaration)
+        for mention in self.page.mentions:
+            self._mention(mention)
+        self._plain_text()
+
+    def _resolve(
+        self, name: str, line: int, severity: Severity | None, module: str = ""
+    ) -> Entry | None:
+        """What a dotted name means. With a severity, one that cannot exist is reported."""
+        start = self._start(name, line, module)
+        if start is None:
+            return None
+        entry, parts, sure = start
+        for part in parts:
+            if severity and self.api.lacks(entry, part) and not self._is_excused(entry, part, line):
+                message = f"`{self.api.name(entry)}.{part}` does not exist."
+                severity = severity if sure else "warning"
+                self._report(line, "unknown_api", severity, message, self.api.suggest(entry, part))
+            found = self.api.member(entry, part)
+            if found is None:
+                return None
+            entry = found
+        return entry
+
+    def _is_excused(self, holder: Entry, name: str, line: int) -> bool:
+        kinds = self.api.subclasses.get(holder.id, ())
+        is_elsewhere = any(name in kind.members for kind in kinds) or name in self.page_names
+        return is_elsewhere or name in _NOT_NAMES or self.intent.speaks_of_the_past(line)
+
+    def _start(self, name: str, line: int, module: str) -> tuple[Entry, list[str], bool] | None:
+        """The object that a name begins with, the rest of it, and whether that is certain."""
+        first, *rest = name.lstrip(".").split(".")
+        subject = self._subject(line)
+        if subject and not rest and (first in subject.members or name.startswith(".")):
+            return subject, [first], False
+        if (qualified := self.api.split(name)) and not (module and rest == [] and name != module):
+            return *qualified, True
+        holders = [split[0] for split in [self.api.split(module)] if split and not split[1]]
+        for holder in (*holders, *self.api.roots):
+            if first in holder.members and not name.startswith("."):
+                return holder, [first, *rest], holder in holders
+        found = self.api.by_last_name.get(first, [])
+        if len(found) == 1 and (found[0].kind == "class" or "_" in first or name[0] == "."):
+            return found[0], rest, False
+        return None
+
+    def _subject(self, line: int) -> Entry | None:
+        """The class that this section, or one around it, is named after or declares."""
+        level, end = 99, line
+        for section in reversed(self.page.sections):
+            if section.line <= line and section.level < level:
+                lines = [
+                    n for n in self._subjects if section.line <= n <= min(end, section.end_line)
+                ]
+                if lines:
+                    return self._subjects[max(lines)]
+                level = section.level
+        return None
+
+    def _report(self, line: int, kind: str, severity: Severity, message: str, advice: str) -> None:
+        self.findings.append(
+            Finding.at(Location(self.page.path, line), kind, severity, message, advice)
+        )
+
+    def _use(self, entry: Entry, level: Level, line: int) -> None:
+        self.uses.append(Use(entry.id, level, Location(self.page.path, line)))
+
+    def _heading(self, section: Section) -> None:
+        code = [m.text for m in self.page.mentions if m.line == section.line]
+        plain = re.sub(r"(?i)^the | (class|function|method|objects?)$", "", section.heading)
+        for text in code or [plain]:
+            match = _NAME.fullmatch(text)
+            entry = match and self._resolve(match[1], section.line, None)
+            if match and entry:
+                self._use(entry, "section", section.line)
+                self._written(entry, text, section.line)
+                if entry.kind == "class" and text == plain:
+                    self._subjects[section.line] = entry
+
+    def _declaration(self, declaration: Declaration) -> None:
+        name, line = declaration.target.partition("(")[0].strip(), declaration.line
+        is_member = declaration.directive.endswith(("method", "attribute", "property"))
+        if is_member and "." not in name:
+            name = f".{name}"
+        elif declaration.module and not self.api.split(name):
+            name = f"{declaration.module}.{name}"
+        # A written attribute may be one that only the docs declare, and a module just a heading.
+        is_checked = declaration.directive not in ("attribute", "data", "module")
+        entry = self._resolve(name, line, "critical" if is_checked else None)
+        if entry is None:
+            return
+        self._use(entry, "section", line)
+        self._written(entry, declaration.target, line)
+        if entry.kind == "class":
+            self._subjects[line] = entry
+        if declaration.members is not None:
+            self._members(entry, declaration)
+
+    def _members(self, holder: Entry, declaration: Declaration) -> None:
+        listed = declaration.members
+        for name in listed or ():
+            self._resolve(f"{self.api.name(holder)}.{name}", declaration.line, "critical")
+        for name in listed or holder.exports or holder.members:
+            entry = self.api.member(holder, name)
+            if not entry or entry.kind == "module" or name in declaration.excluded:
+                continue
+            if holder.kind == "class" or f"{self.api.name(holder)}.{name}" in self.api.names.get(
+                entry.id, ()
+            ):
+                self._use(entry, "section", declaration.line)
+                for member in filter(
+                    None, entry.members.values() if holder.kind == "module" else ()
+                ):
+                    self._use(self.api.entries[member], "section", declaration.line)
+
+    def _written(self, entry: Entry, text: str, line: int) -> None:
+        written = calls.written_signature(text)
+        if written and entry.signature and not self.intent.is_history(line):
+            for problem in calls.check_written(entry.signature, self.api.name(entry), written):
+                self._report(line, *problem[1:])
+
+    def _mention(self, mention: Mention) -> None:
+        match = _NAME.fullmatch(mention.text)
+        if not match:
+            return
+        name, is_call = match[1], bool(match[2])
+        severity: Severity | None = None
+        if mention.role or is_call or name.rpartition(".")[2][:1].isupper():
+            severity = "critical"
+        elif self.api.split(name) or name[0].isupper():
+            severity = "warning"  # It may as well name a logger or a setting.
+        # In Sphinx a leading dot asks for a search, and promises no member of anything.
+        name = name.lstrip(".") if mention.role else name
+        if name.startswith(".") and not self._is_listed(mention):
+            severity = None
+        if name.partition(".")[0] in self.page_names and not self.api.split(name):
+            severity = severity and "warning" if name[0].isupper() else None
+        if entry := self._resolve(name, mention.line, severity, mention.module):
+            self._use(entry, "mentioned", mention.line)
+        elif mention.role and mention.module and "." not in name:
+            self._unresolved(name, mention)
+
+    def _is_listed(self, mention: Mention) -> bool:
+        """Whether it opens an entry in a list of members."""
+        line = self.page.text.split("\n")[mention.line - 1]
+        return bool(re.match(rf"\s*[-*+|] +\**`+{re.escape(mention.text)}", line))
+
+    def _unresolved(self, name: str, mention: Mention) -> None:
+        """A bare cross-reference may be Python's own. One that the library never spells is not."""
+        split = self.api.split(mention.module)
+        is_known = name in self.api.surface.words or not is_free(name, self.page_names)
+        if split and not is_known and not self.intent.speaks_of_the_past(mention.line):
+            message = f"`{mention.module}.{name}` does not exist."
+            self._report(
+                mention.line, "unknown_api", "warning", message, self.api.suggest(split[0], name)
+            )
+
+    def _plain_text(self) -> None:
+        in_code = {
+            at.line for b in self.page.blocks for at in b.origins if at.path == self.page.path
+        }
+        roots = "|".join(re.escape(root.id) for root in self.api.roots)
+        for line, text in enumerate(self.page.text.split("\n"), 1):
+            for name in (
+                () if line in in_code else re.findall(rf"(?<![\w./])(?:{roots})(?:\.\w+)+", text)
+            ):
+                if entry := self._resolve(name, line, None):
+                    self._use(entry, "mentioned", line)

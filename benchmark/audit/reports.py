@@ -1,0 +1,137 @@
+"""An audit, or a comparison of two, for a terminal and as a document."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from benchmark import report
+from benchmark.audit.compare import Comparison
+from benchmark.audit.records import SEVERITIES, Audit, Finding
+from benchmark.audit.sarif import to_sarif
+from benchmark.files import write_atomic
+from benchmark.report import Badge, Details, Document, Heading, Mono, Notice, Number, Table, Tone
+from benchmark.text import count
+
+_TONES: dict[str, Tone] = {"critical": "bad", "failed": "bad", "warning": "warn", "passed": "good"}
+
+
+def write_reports(audit: Audit, folder: Path) -> None:
+    document = audit_document(audit)
+    write_atomic(folder / "index.html", report.to_html(document))
+    write_atomic(folder / "REPORT.md", report.to_markdown(document))
+    write_atomic(folder / "audit.sarif", json.dumps(to_sarif(audit.findings), indent=1) + "\n")
+
+
+def audit_text(audit: Audit) -> str:
+    """Findings as a compiler prints them, so that editors can jump to each."""
+    lines = [_line(finding) for finding in audit.findings if finding.severity != "info"]
+    gaps = ", ".join(list(audit.undocumented)[:5])
+    summary = [_headline(audit), *_facts(audit), *([f"Most important gaps: {gaps}."] * bool(gaps))]
+    return "\n".join([*lines, *[""] * bool(lines), *summary])
+
+
+def audit_document(audit: Audit) -> Document:
+    tone: Tone = "bad" if audit.count("critical") else "warn" if audit.count("warning") else "good"
+    blocks: list[report.Block] = [Notice(_headline(audit), tone), report.Bullets([*_facts(audit)])]
+    blocks += _findings("Findings", audit.findings)
+    if audit.undocumented:
+        rows: list[list[report.Inline]] = [
+            [Mono(n), rank] for n, rank in audit.undocumented.items()
+        ]
+        blocks += [Heading("Most important undocumented APIs"), Table(["API", "Importance"], rows)]
+    if audit.clarity:
+        blocks += [Heading("Clarity"), _clarity(audit)]
+    if audit.blocks:
+        blocks += [Heading("Code blocks"), *_blocks(audit)]
+    return Document(f"Audit of {audit.name}", blocks)
+
+
+def comparison_text(comparison: Comparison) -> str:
+    lines = [f"+ {_line(finding)}" for finding in comparison.added]
+    lines += [f"- {_line(finding)}" for finding in comparison.resolved]
+    return "\n".join([*lines, *[""] * bool(lines), _change(comparison), *comparison.cautions])
+
+
+def comparison_document(comparison: Comparison) -> Document:
+    blocks: list[report.Block] = [Notice(_change(comparison))]
+    blocks += (Notice(caution, "warn") for caution in comparison.cautions)
+    blocks += [*_findings("New", comparison.added), *_findings("Resolved", comparison.resolved)]
+    return Document(f"From {comparison.old.name} to {comparison.new.name}", blocks)
+
+
+def _line(finding: Finding) -> str:
+    return f"{finding.where}: {finding.severity}: {' '.join(finding.text.split())} [{finding.kind}]"
+
+
+def _change(comparison: Comparison) -> str:
+    added, resolved = len(comparison.added), len(comparison.resolved)
+    return f"{added:,} new, {resolved:,} resolved, {comparison.unchanged:,} unchanged."
+
+
+def _headline(audit: Audit) -> str:
+    critical, warnings, notes = map(audit.count, SEVERITIES)
+    counts = f"{critical:,} critical, {count(warnings, 'warning')} and {notes:,} info"
+    against = f", against {audit.library} {audit.version}".rstrip() if audit.library else ""
+    return f"{counts} in {count(len(audit.pages), 'page')}{against}."
+
+
+def _facts(audit: Audit) -> Iterator[str]:
+    statuses = Counter(block.status for block in audit.blocks)
+    parts = (f"{number:,} {status}" for status, number in statuses.most_common())
+    yield f"Code blocks: {', '.join(parts) or 'none'}."
+    if coverage := audit.coverage:
+        yield (
+            f"APIs: {coverage.total - coverage.absent:,} of {coverage.total:,} documented "
+            f"({coverage.section:,} with a section, {coverage.example:,} in an example, "
+            f"{coverage.mentioned:,} only mentioned)."
+        )
+    if scores := [page.overall for page in audit.clarity if page.overall is not None]:
+        mean = sum(scores) / len(scores)
+        yield f"Clarity: {mean:.1f} of 10, the mean of {count(len(scores), 'page')}."
+    for reason in dict.fromkeys(audit.not_measured.values()):
+        checks = ", ".join(check for check, why in audit.not_measured.items() if why == reason)
+        yield f"{checks.capitalize()}: not measured ({reason})."
+    if audit.sandbox == "local":
+        yield "The local sandbox was used, which isolates nothing."
+
+
+def _findings(title: str, findings: Sequence[Finding]) -> list[report.Block]:
+    rows: list[list[report.Inline]] = [
+        [_badge(f.severity), Mono(str(f.where)), f.kind.replace("_", " "), _with_code(f.text)]
+        for f in findings
+    ]
+    table = Table(["Severity", "Where", "Kind", "Finding"], rows, filterable=True)
+    return [Heading(title), table] if rows else []
+
+
+def _badge(text: str) -> Badge:
+    return Badge(text, _TONES.get(text, "neutral"))
+
+
+def _with_code(text: str) -> report.Inline:
+    return [Mono(part) if index % 2 else part for index, part in enumerate(text.split("`"))]
+
+
+def _clarity(audit: Audit) -> Table:
+    dimensions = list(dict.fromkeys(name for page in audit.clarity for name in page.scores or ()))
+    rows: list[list[report.Inline]] = []
+    for page in audit.clarity:
+        scores = [page.overall, *((page.scores or {}).get(name) for name in dimensions)]
+        cells = (Number("not measured" if s is None else f"{s:g}", s) for s in scores)
+        rows.append([Mono(page.path), *cells, page.note])
+    names = (name.replace("_", " ").capitalize() for name in dimensions)
+    return Table(["Page", "Overall", *names, "Note"], rows, filterable=True)
+
+
+def _blocks(audit: Audit) -> list[report.Block]:
+    tally = Counter((block.status, block.reason) for block in audit.blocks)
+    totals: list[list[report.Inline]] = [
+        [_badge(status), reason, number] for (status, reason), number in sorted(tally.items())
+    ]
+    rows: list[list[report.Inline]] = [
+        [Mono(f"{b.path}:{b.line}"), b.language, _badge(b.status), b.reason, b.detail[:200]]
+        for b in audit.blocks
+    ]
+    every = Table(["Where", "Language", "Status", "Reason", "Detail"], rows, filterable=True)
+    return [Table(["Status", "Reason", "Blocks"], totals), Details("Every block", [every])]

@@ -1,0 +1,82 @@
+"""Telling a slip in an example from code that was never meant to be whole."""
+
+import ast
+import contextlib
+import re
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+_PLACEHOLDER = re.compile(r"\.\.\.|…|<[\w .'-]+>|\{\{|\{%|\$\{?\w")
+_SHELL = re.compile(r"\s*([$%!]|(pip3?|python3?|uv|cd|export|conda|poetry) [\w-])")
+_NEWER = re.compile(r"\s*(type \w+.*=|((async )?def|class) \w+\[|except \w[\w.]*, )|.*\bt[\"']")
+
+
+@dataclass(frozen=True)
+class Fault:
+    index: int
+    message: str
+    excuse: str = ""
+    """Why it is no fault of the docs."""
+    completed: ast.Module | None = None
+    """The code with its missing part supplied."""
+
+
+def _parse(code: str) -> ast.Module:
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(code)
+
+
+def parse(code: str) -> ast.Module | None:
+    with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+        return _parse(code)
+    return None
+
+
+def fault_in(code: str) -> Fault:
+    """For code that does not parse."""
+    try:
+        _parse(code)
+    except SyntaxError as error:
+        lines = code.split("\n")
+        index = min((error.lineno or 1) - 1, len(lines) - 1)
+        completed = next(filter(None, map(parse, _completions(code.rstrip()))), None)
+        # The parser's own line numbers are the block's, which no reader sees.
+        message = re.sub(r" \(detected at line \d+\)| on line \d+", "", error.msg)
+        return Fault(index, message, _excuse(code, lines, index, message), completed)
+    except (ValueError, RecursionError, MemoryError):
+        pass
+    return Fault(0, "", "too complex to parse")
+
+
+def _completions(code: str) -> Iterator[str]:
+    """Each keeps the lines where they are."""
+    last = code.rpartition("\n")[2]
+    indent = last[: len(last) - len(last.lstrip())]
+    yield f"{code}\n{indent}def _(): ..."
+    # A body that is only a comment, or is left out.
+    yield re.sub(r"(?m)(:[ \t]*(?:#.*)?\n\s*)#", r"\1... #", code)
+    yield f"{code}\n{indent} ..."
+    # `...` for further arguments or entries.
+    yield re.sub(r"(?<=[,(])([ \t]*(?:#.*)?\n\s*| *)(\.\.\.|…),?(?=\s*[)}])", r"\1**_", code)
+    if re.fullmatch(r"(?s)(async )?def \w+\(.*\)( -> [^\n]+)?", code):
+        yield f"{code}: ..."
+
+
+def _excuse(code: str, lines: list[str], index: int, message: str) -> str:
+    line = re.sub(r"""(["']).*?\1|#.*""", '""', lines[index])
+    nearby = (text.strip(" ,") for text in lines[max(0, index - 1) : index + 2])
+    if _SHELL.match(lines[index]) or "Traceback (most recent call last)" in code:
+        return "not Python"
+    if _NEWER.match(lines[index]) or message.startswith("f-string"):
+        return "syntax of another Python"
+    if _PLACEHOLDER.search(line.removesuffix(": ...")):
+        return "a fragment"
+    if "indent" not in message and any(text in ("...", "…") for text in nearby):
+        return "a fragment"
+    if lines[0].startswith((" ", "\t")):
+        return "a fragment"
+    signature = re.sub(r"^(class )?[\w.]+(?=\()", "def _", code.strip())
+    wholes = [f"{{{code}\n}}", f"if _: _\n{code}", f"try: _\n{code}", f"_{code}"]
+    wholes += [f"{signature}: ...", f"_({code}\n)" if code.rstrip().endswith(",") else "("]
+    return "a fragment" if any(map(parse, wholes)) else ""

@@ -1,0 +1,14 @@
+"""Where the docs speak of each API."""
+
+from typing import Literal, NamedTuple
+
+from benchmark.pages import Location
+
+Level = Literal["absent", "mentioned", "example", "section"]
+LEVELS: tuple[Level, ...] = ("absent", "mentioned", "example", "section")
+
+
+class Use(NamedTuple):
+    api: str
+    level: Level
+    where: Location

@@ -1,0 +1,214 @@
+"""What each ending of an example means: a fault of the docs, or something else."""
+
+import ast
+import re
+import sys
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import dataclass, field
+
+from benchmark.audit import names
+from benchmark.audit.calls import is_ellipsis
+from benchmark.audit.examples import Ending, Raised, is_runnable
+from benchmark.audit.intent import Intent
+from benchmark.audit.outputs import agrees
+from benchmark.audit.records import Finding, Severity
+from benchmark.audit.snippets import Example, Step
+from benchmark.pages import Page
+
+FRAGMENT = "a fragment"
+ON_PURPOSE = "an error shown on purpose"
+_DEPENDENT = "builds on code that did not run"
+_NEEDS = {
+    "needs the network or a service": {"ConnectionError", "gaierror", "URLError"},
+    "needs a file": {"FileNotFoundError", "PermissionError", "NotADirectoryError"},
+    "needs input": {"EOFError"},
+    "exits, as a command line does": {"SystemExit", "KeyboardInterrupt"},
+    FRAGMENT: {"NameError", "SyntaxError"},
+}
+_PLACEHOLDER = re.compile(r"(?i)\.\.\.|<[\w -]+>|path/to|:port\b|\byour[-_ ]|xxx")
+_MISSING_PART = re.compile(r"(?i)\b(install(ed)?\b|environment variable|api.key|credentials)")
+_MISSING_FILE = re.compile(r"(?i)\b(file|directory|folder|path)\b.*\b(not exist|not found)")
+
+
+@dataclass
+class Verdict:
+    findings: list[Finding] = field(default_factory=list)
+    reason: str = ""
+    """Why the block did not run to its end, or what is special about it."""
+    detail: str = ""
+
+    def note(self, reason: str, detail: str = "") -> None:
+        if self.reason in ("", ON_PURPOSE):
+            self.reason, self.detail = reason, detail
+
+
+class Judge:
+    """Reads a page's endings in order, keeping track of the names that cannot be trusted."""
+
+    def __init__(
+        self, page: Page, examples: Sequence[Example], roots: Sequence[str], assumed: Set[str]
+    ) -> None:
+        """`assumed` are the names that were imported on the page's behalf."""
+        self.page = page
+        self.examples = examples
+        self.roots = roots
+        self.assumed = assumed - {*roots} - sys.stdlib_module_names
+        self.intent = Intent(page)
+        self.spoilt: set[str] = set()
+        self.imported = {*roots, *assumed}
+        self.made_in: dict[str, int] = {}
+
+    def verdicts(self, endings: Sequence[Ending], again: Sequence[Ending]) -> list[Verdict]:
+        """`again` is a second run. What differs between the two is left to chance, and no fault."""
+        runs = zip(endings, [*again, *endings[len(again) :]], strict=False)
+        return [self._block(number, runs) for number in range(len(self.examples))]
+
+    def _block(self, number: int, runs: Iterator[tuple[Ending, Ending]]) -> Verdict:
+        example, verdict = self.examples[number], Verdict()
+        if not is_runnable(example):
+            self.spoilt |= _assigned(example) - self.imported
+            return Verdict(reason=FRAGMENT)
+        for step in example.steps:
+            run = next(runs, None)
+            if run is None:
+                verdict.note("the interpreter died")
+                break
+            nodes = list(ast.walk(step.tree))
+            inputs = names.used(nodes) - (names.bound(nodes) - names.defined(step.tree))
+            is_sound = self._step(number, step, run, inputs, verdict)
+            self._track(number, step, inputs, is_sound)
+        return verdict
+
+    def _track(self, number: int, step: Step, inputs: set[str], is_sound: bool) -> None:
+        made = names.defined(step.tree)
+        is_import = all(isinstance(n, ast.Import | ast.ImportFrom) for n in step.tree.body)
+        self.imported = self.imported | made if is_import else self.imported - made
+        self.made_in |= dict.fromkeys(made, number)
+        if is_sound and not inputs & self.spoilt and not _has_gap(step):
+            self.spoilt -= made
+        else:
+            self.spoilt |= made | (_changed(step) - self.imported)
+
+    def _step(
+        self,
+        number: int,
+        step: Step,
+        run: tuple[Ending, Ending],
+        inputs: set[str],
+        verdict: Verdict,
+    ) -> bool:
+        (ending, again), block = run, self.examples[number].block
+        error, index = ending.error, step.first
+        for line, message in ending.deprecations:
+            self._report(verdict, number, line - 1, "deprecated", "warning", f"It warns: {message}")
+        if error and self._is_meant(number, step, error):
+            verdict.note(ON_PURPOSE)
+            return True
+        excuse = self._excuse(step, ending, inputs)
+        if error and not excuse and re.search(r"Python \d\.\d", self.intent.lead(block)):
+            excuse = "is for a particular Python"
+        if excuse:
+            verdict.note(excuse, error.message if error else "")
+            return False
+        if error and error.type == "OutOfTime":
+            verdict.note("runs past the time limit")
+            message = "The example does not end within the time limit."
+            self._report(verdict, number, index, "example_timeout", "warning", message)
+            return False
+        severity = self._severity(number, inputs)
+        if error:
+            message = f"The example raises {error.message.strip()[:300]}"
+            index = error.line - 1 if error.line else index
+            # A RuntimeError is about the surroundings, such as an event loop or a request.
+            if not again.error or "RuntimeError" in error.family:
+                severity = "warning"
+            self._report(verdict, number, index, "example_error", severity, message)
+            verdict.note(ON_PURPOSE if self.intent.shows_a_mistake(block, index) else "raises")
+        elif step.shown and again.output == ending.output and not agrees(step.shown, ending.output):
+            message = f"The page shows {_brief(step.shown)}, but it prints {_brief(ending.output)}."
+            self._report(verdict, number, index, "wrong_output", severity, message)
+        return not error
+
+    def _is_meant(self, number: int, step: Step, error: Raised) -> bool:
+        if any(
+            re.search(rf"\b{name}\b", step.shown)
+            for name in {error.type, *error.family} - {"object"}
+        ):
+            return True
+        if re.search(r"Traceback|^[\w.]+(Error|Exception)\b", step.shown):
+            return False
+        last = step.first + step.source.count("\n")
+        is_unrelated = any(family & set(error.family) for family in _NEEDS.values())
+        block = self.examples[number].block
+        return self.intent.expects(block, step.first, last, error.type, strictly=is_unrelated)
+
+    def _excuse(self, step: Step, ending: Ending, inputs: set[str]) -> str | None:
+        error = ending.error
+        if error is None and (not step.shown or agrees(step.shown, ending.output)):
+            return None
+        if ending.network:
+            return next(iter(_NEEDS))
+        if inputs & self.spoilt:
+            return _DEPENDENT
+        if error is None:
+            return FRAGMENT if _has_gap(step) else None
+        if "ImportError" in error.family and not f"{error.module}.".startswith(
+            tuple(f"{root}." for root in self.roots)
+        ):
+            return "needs a package"
+        if error.environ or _MISSING_PART.search(error.message):
+            return "needs a package or a setting"
+        if _MISSING_FILE.search(error.message):
+            return "needs a file"
+        if re.search(r"\b(stdin|argv)\b", step.source) or "/dev/tty" in error.message:
+            return "needs input"
+        for reason, family in _NEEDS.items():
+            if family & set(error.family):
+                return reason
+        return FRAGMENT if _has_gap(step) or _PLACEHOLDER.search(step.source) else None
+
+    def _severity(self, number: int, inputs: set[str]) -> Severity:
+        """A name from far up the page may not be the thing that the author had in mind."""
+        here = self.page.section_at(self.examples[number].block.line)
+        if inputs & self.assumed - self.made_in.keys():
+            return "warning"
+        for name in inputs - self.imported:
+            origin = self.made_in.get(name, number)
+            between = any(example.steps for example in self.examples[origin + 1 : number])
+            if between and self.page.section_at(self.examples[origin].block.line) is not here:
+                return "warning"
+        return "critical"
+
+    def _report(
+        self, verdict: Verdict, number: int, index: int, kind: str, severity: Severity, message: str
+    ) -> None:
+        block = self.examples[number].block
+        finding = Finding.at(block.at(index), kind, severity, message)
+        verdict.findings += filter(None, [self.intent.weigh(finding, block, index)])
+
+
+def _assigned(example: Example) -> set[str]:
+    """What a block that cannot be run would have bound. It may not even parse."""
+    found = re.findall(r"(\w+) *=[^=]|\b(?:def|class|as) (\w+)", example.block.code)
+    is_python = example.steps or example.faults or example.skipped != "not Python"
+    return {first or second for first, second in found} if is_python else set()
+
+
+def _changed(step: Step) -> set[str]:
+    """What a failed statement may have been meant to change, or was a guard for."""
+    nodes = list(ast.walk(step.tree))
+    tests = [n for node in nodes if isinstance(node, ast.If) for n in ast.walk(node.test)]
+    holders = [node.value for node in nodes if isinstance(node, ast.Attribute | ast.Subscript)]
+    return names.used([*tests, *holders])
+
+
+def _has_gap(step: Step) -> bool:
+    """Whether `...` stands for a value or a body. In a type, it is itself."""
+    nodes = list(ast.walk(step.tree))
+    types = {id(n) for node in nodes if isinstance(node, ast.Subscript) for n in ast.walk(node)}
+    return any(is_ellipsis(node) and id(node) not in types for node in nodes)
+
+
+def _brief(output: str) -> str:
+    text = " ".join(output.split())
+    return f"`{text[:150]}{'…' * (len(text) > 150)}`" if text else "nothing"

@@ -1,0 +1,206 @@
+"""Each step's status and gaps, from the record of what ran. Nobody's word enters into it."""
+
+import doctest
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from benchmark.text import printable
+from benchmark.walkthrough.diagnosis import Diagnosis, diagnose, provides, summary
+from benchmark.walkthrough.records import Gap, GapKind, Run, Severity, Status, StepResult, Verdict
+from benchmark.walkthrough.steps import Operation, Step, Walkthrough
+
+KEPT_OUTPUT = 4000
+
+_ERROR = re.compile(r"(?i)error|fail|exception|traceback|usage:|denied|not found|no such|invalid")
+_TRACEBACK = re.compile(r"^Traceback \(most recent call last\):\n(?:(?:\s|\.\.\.).*\n)*", re.M)
+
+
+@dataclass
+class Trace:
+    """What was seen during one step."""
+
+    runs: list[Run] = field(default_factory=list)
+    other_commands: list[str] = field(default_factory=list)
+    reported: list[Gap] = field(default_factory=list)
+
+    def tries(self, operation: int) -> list[Run]:
+        return [run for run in self.runs if run.operation == operation]
+
+    def outstanding(self, step: Step) -> list[Operation]:
+        """The operations that have not been seen to work."""
+        return [
+            operation
+            for index, operation in enumerate(step.operationsForAgent)
+            if not any(worked(operation, run) for run in self.tries(index))
+        ]
+
+
+def worked(operation: Operation, run: Run) -> bool:
+    """It succeeded, or it failed just as the tutorial shows it failing."""
+    if run.succeeded or run.timed_out:
+        return run.succeeded
+    return bool(_ERROR.search(operation.output)) and not _unprinted(operation.output, run.output)
+
+
+def assess(walkthrough: Walkthrough, traces: Sequence[Trace]) -> tuple[list[StepResult], list[Gap]]:
+    """`traces` has an entry for each step that was reached."""
+    assessor = _Assessor(walkthrough.steps)
+    results = [
+        assessor.step(number, traces[number - 1] if number <= len(traces) else None)
+        for number in range(1, len(walkthrough.steps) + 1)
+    ]
+    return results, assessor.gaps
+
+
+def verdict_of(results: Sequence[StepResult], gaps: Sequence[Gap]) -> Verdict:
+    statuses = {result.status for result in results}
+    if any(gap.severity == "critical" for gap in gaps):
+        return "broken"
+    return "followed" if statuses - {"nothing_to_run"} == {"done"} else "unproven"
+
+
+class _Failure(NamedTuple):
+    operation: Operation
+    lacked: str | None
+    kind: GapKind
+    cause: int
+    """The line to mend: its own, or that of the failure that it follows from."""
+
+
+@dataclass
+class _Assessor:
+    steps: Sequence[Step]
+    gaps: list[Gap] = field(default_factory=list)
+    undone: list[int] = field(default_factory=list)
+    """The lines of the operations that could not be tried, or were not."""
+    failed: list[_Failure] = field(default_factory=list)
+
+    def step(self, number: int, trace: Trace | None) -> StepResult:
+        step = self.steps[number - 1]
+        result = StepResult(
+            step=number,
+            title=step.title,
+            line=step.line,
+            status="not_reached",
+            skipped=step.skipped,
+        )
+        if trace is None:
+            return result
+        found = list(_broken_includes(number, step))
+        statuses = {
+            self._operation(number, index, trace.tries(index), found)
+            for index in range(len(step.operationsForAgent))
+        }
+        # The agent's own account of a fault is the better one, unless it plays the fault down.
+        told = {gap.severity for gap in trace.reported}
+        self.gaps += trace.reported
+        self.gaps += (gap for gap in found if not told & {"critical", gap.severity})
+        worst = next((s for s in ("failed", "unverified", "done") if s in statuses), None)
+        return result.replace(
+            status=worst or "nothing_to_run",
+            runs=tuple(run.replace(output=run.output[-KEPT_OUTPUT:]) for run in trace.runs),
+            untried=tuple(
+                summary(op) for at, op in enumerate(step.operationsForAgent) if not trace.tries(at)
+            ),
+            other_commands=tuple(trace.other_commands),
+        )
+
+    def _operation(self, number: int, index: int, tries: Sequence[Run], found: list[Gap]) -> Status:
+        step = self.steps[number - 1]
+        operation = step.operationsForAgent[index]
+
+        def note(diagnosis: Diagnosis, severity: Severity, remark: str = "") -> None:
+            kind, _, description, fix, _ = diagnosis
+            gap = {"kind": kind, "severity": severity, "description": description + remark}
+            found.append(Gap(step=number, line=operation.line, suggested_fix=fix, **gap))
+
+        if not tries:
+            self.undone.append(operation.line)
+            return "unverified"
+        good = next((run for run in tries if worked(operation, run)), None)
+        if good and (line := _unprinted(_expected(operation), good.output)):
+            text = f"`{summary(operation)}` does not print `{line[:200]}`, as the tutorial shows."
+            fix = "Update the output, or write `...` for the parts that vary."
+            note(Diagnosis("execution", True, text, fix), "warning")
+        if good is tries[0]:
+            return "done"
+        later = [op for each in self.steps[number:] for op in each.operationsForAgent]
+        diagnosis = diagnose(operation, tries[0], [*step.operationsForAgent[index + 1 :], *later])
+        if good:
+            # Only for the lack of something is a later success a sign of help, and not of luck.
+            helped = diagnosis.lacks and not self._excuse(operation)
+            note(diagnosis, "critical" if helped else "warning", " It worked on a later try.")
+            return "done"
+        if not diagnosis.certain:
+            note(diagnosis, "warning")
+            self.undone.append(operation.line)
+            return "unverified"
+        if earlier := self._follows_from(diagnosis.lacks):
+            kind, cause = earlier.kind, earlier.cause
+            note(diagnosis._replace(kind=kind, fix=f"Mend line {cause} first."), "info")
+        else:
+            kind, cause = diagnosis.kind, operation.line
+            note(diagnosis, *self._weigh(operation, diagnosis))
+        self.failed.append(_Failure(operation, diagnosis.lacks, kind, cause))
+        return "failed"
+
+    def _follows_from(self, name: str | None) -> _Failure | None:
+        """One fault can make many operations fail, and is still one fault."""
+        if not name:
+            return None
+        for earlier in self.failed:
+            imports = re.search(rf"\bimport\b.*\b{re.escape(name)}\b", earlier.operation.code)
+            if name == earlier.lacked or imports or provides(earlier.operation, name):
+                return earlier
+        return None
+
+    def _weigh(self, operation: Operation, diagnosis: Diagnosis) -> tuple[Severity, str]:
+        if line := self._excuse(operation):
+            return "warning", f" Line {line} was not carried out, which may be why."
+        if self.failed and diagnosis.kind != "logical_flow":
+            return "critical", f" Line {self.failed[0].operation.line} failed before it."
+        return "critical", ""
+
+    def _excuse(self, operation: Operation) -> int | None:
+        """The last line before an operation that a reader would have acted on, and we did not."""
+        needed = (block.line for step in self.steps for block in step.skipped if block.needed)
+        return max((n for n in (*self.undone, *needed) if n <= operation.line), default=None)
+
+
+def _broken_includes(number: int, step: Step) -> Iterator[Gap]:
+    for block in step.skipped:
+        if block.missing and "://" not in block.missing:
+            yield Gap(
+                step=number,
+                line=block.line,
+                kind="cross_reference",
+                severity="critical",
+                description=f"The block includes {block.missing}, which is not in the repo.",
+                suggested_fix="Correct the path, or restore the file.",
+            )
+
+
+def _expected(operation: Operation) -> str:
+    if operation.kind == "python" and operation.code.lstrip().startswith(">>>"):
+        try:
+            examples = doctest.DocTestParser().get_examples(operation.code)
+        except ValueError:  # A malformed session fails when it is run.
+            return ""
+        return "".join(e.want for e in examples if not e.options.get(doctest.SKIP))
+    return operation.output
+
+
+def _unprinted(expected: str, output: str) -> str | None:
+    """The first expected line that the output lacks. Other lines may come between them."""
+    printed = iter(" ".join(line.split()) for line in printable(output).split("\n"))
+    wanted = _TRACEBACK.sub("", expected.replace("<BLANKLINE>", "") + "\n")
+    checker = doctest.OutputChecker()
+    for line in filter(str.strip, wanted.split("\n")):
+        pattern = re.sub(r"…|0x[0-9a-f]{6,}", "...", " ".join(line.split()))
+        if pattern.strip(". ") and not any(
+            checker.check_output(pattern, got, doctest.ELLIPSIS) for got in printed
+        ):
+            return line.strip()
+    return None

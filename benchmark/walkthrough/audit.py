@@ -1,0 +1,79 @@
+"""Following a walkthrough once, by an agent or literally, and keeping the report."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from benchmark.engine import Engine, Store, Unmeasured
+from benchmark.errors import BenchError
+from benchmark.files import SYMLINK, File, remove_folder, write_atomic
+from benchmark.report import to_html
+from benchmark.sandbox import Spec, Toolchain
+from benchmark.walkthrough.agent import AgentRun, Followed
+from benchmark.walkthrough.assessment import assess, verdict_of
+from benchmark.walkthrough.generate import RUNS
+from benchmark.walkthrough.literal import follow_literally
+from benchmark.walkthrough.records import Report
+from benchmark.walkthrough.reports import report_document
+from benchmark.walkthrough.steps import Walkthrough
+from benchmark.walkthrough.terminal import Setting
+
+
+def audit(
+    engine: Engine, name: str, walkthrough: Walkthrough, setting: Setting, model: str | None
+) -> tuple[Report, Path]:
+    """It always runs afresh, since what a tutorial installs changes under it."""
+    store = Store(engine.workspace.runs / RUNS / f"{name}@{'agent' if model else 'literal'}")
+    if model:
+        engine.require_isolation()
+    with store.writing():
+        # The last report keeps its transcript until there is a new report.
+        partial, transcript = store.folder / "transcript.partial", store.folder / "transcript"
+        agent = AgentRun(engine, engine.gateway(store.folder), model, partial) if model else None
+
+        def follow() -> Followed:
+            image = engine.backend.toolchain(Toolchain(setting.image))
+            spec = Spec(f"walkthrough-{name}", image, network=True)
+            if agent:
+                return agent.follow(spec, walkthrough, setting)
+            return Followed(follow_literally(engine, spec, walkthrough, setting))
+
+        followed = engine.attempt(follow)
+        if isinstance(followed, Unmeasured):
+            raise BenchError(f"The tutorial was not tested. {followed.detail}")
+        steps, gaps = assess(walkthrough, followed.traces)
+        report = Report(
+            title=walkthrough.title,
+            tutorial=walkthrough.tutorial,
+            verdict=verdict_of(steps, gaps),
+            sandbox=engine.backend.name,
+            model=model,
+            ending=followed.ending,
+            cost_usd=followed.cost_usd,
+            steps=tuple(steps),
+            gaps=tuple(gaps),
+        )
+        # With a subscription, the agent's shell can see the token.
+        masked = engine.redactor.text(json.dumps(report.model_dump()))
+        report = Report.model_validate(json.loads(masked))
+        if agent:
+            remove_folder(transcript)
+            partial.rename(transcript)
+        report.save(store.folder / "report.json")
+        write_atomic(store.folder / "index.html", to_html(report_document(report)))
+    return report, store.folder
+
+
+def without_tutorial(files: Iterable[File], path: str) -> list[File]:
+    """A repo in which the tutorial, its copies and any walkthrough of it are blank.
+
+    They are not removed, because a package's build can need its README to exist.
+    """
+    files = list(files)
+    texts = {file.data.strip() for file in files if file.path == path and file.mode != SYMLINK}
+
+    def gives_away(file: File) -> bool:
+        return any(text in file.data for text in (*texts, b'"contentForUser":') if text)
+
+    return [replace(file, data=b"") if gives_away(file) else file for file in files]

@@ -1,0 +1,112 @@
+"""What kind of gap a failed operation points to, read from what it printed."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from benchmark.text import printable
+from benchmark.walkthrough.records import GapKind, Run
+from benchmark.walkthrough.steps import Operation
+
+_BEYOND_SANDBOX = re.compile(
+    r"(sudo|apt|apt-get|yum|dnf|apk|pacman|brew|conda|mamba|docker|docker-compose|systemctl|"
+    r"open|xdg-open|code|vim?|nano)\s"
+)
+_PLACEHOLDER = re.compile(r"(?<!<)<[A-Za-z][\w -]*>|\b(?i:your[_-]\w+)|/path/to/")
+_OFFLINE = re.compile(
+    r"Could not resolve host|Temporary failure in name resolution|Name or service not known|"
+    r"Network is unreachable|nodename nor servname|EAI_AGAIN|ProxyError|CONNECT tunnel failed"
+)
+_ASKS = re.compile(r"EOFError|not a (?:tty|terminal)|^.*: Aborted[!.]$", re.MULTILINE)
+_NO_ARGUMENTS = re.compile(r"(?ims)^usage: .*^SystemExit: [12]$")
+_OWN_ARGUMENTS = re.compile(r"""\((?:args=)?\[|["']\.split\(\)|\bargv(?:\[.*\])? *\+?=[^=]""")
+
+_ABSENT: Sequence[tuple[str, GapKind, str]] = (
+    (r"([^\s:]+): command not found", "prerequisite", "Say how to install `{}` first."),
+    (r"No module named '?([\w.]+)", "prerequisite", "Say how to install or create `{}` first."),
+    (r"KeyError: '([A-Z][A-Z0-9_]+)'", "prerequisite", "Say what `{}` must be set to first."),
+    (r"NameError: name '(\w+)'", "completeness", "Define or import `{}` first."),
+    (r"No such file or directory: '([^']+)'", "completeness", "Say how to make `{}` first."),
+    (r"can't open file '([^']+)'", "completeness", "Say how to make `{}` first."),
+    (r"([^\s:']+)'?: No such file or directory", "completeness", "Say how to make `{}` first."),
+)
+
+
+class Diagnosis(NamedTuple):
+    kind: GapKind
+    certain: bool
+    """False when a reader at a real terminal might well get through."""
+    description: str
+    fix: str
+    lacks: str | None = None
+    """The command, module, name or file that was not there."""
+
+
+def diagnose(operation: Operation, run: Run, later: Sequence[Operation]) -> Diagnosis:
+    subject = f"`{summary(operation)}`"
+    failure = f"{subject} failed: {_last_words(run.output)}"
+    if doubt := _doubt(operation, run, subject, failure):
+        return doubt
+    for pattern, kind, fix in _ABSENT:
+        if found := re.search(pattern, run.output):
+            name = found[1].rstrip("/").rpartition("/")[2]
+            if source := next((op for op in later if provides(op, name)), None):
+                fix = f"Line {source.line} provides `{name}`. Move it before line {operation.line}."
+                return Diagnosis("logical_flow", True, failure, fix, name)
+            return Diagnosis(kind, True, failure, fix.format(name), name)
+    return Diagnosis("execution", True, failure, "Correct it, or add the step that it depends on.")
+
+
+def summary(operation: Operation) -> str:
+    if operation.path:
+        return f"{operation.kind} {operation.path}"
+    first, *rest = operation.code.strip().split("\n")
+    return first[:80] + (" ..." if rest or len(first) > 80 else "")
+
+
+def _doubt(operation: Operation, run: Run, subject: str, failure: str) -> Diagnosis | None:
+    code = operation.code
+    if run.timed_out:
+        fix = "If it is meant to keep running, say so, and make its kind `background`."
+        return Diagnosis("execution", False, f"{subject} did not end in time.", fix)
+    if operation.kind == "shell" and _BEYOND_SANDBOX.match(code):
+        fix = "Give --image an image in which this is already done, and mark the block as skipped."
+        return Diagnosis("prerequisite", False, f"{subject} cannot be tried in the sandbox.", fix)
+    if _OFFLINE.search(run.output):
+        return Diagnosis("execution", False, failure, "Check the address, and this host's network.")
+    if _ASKS.search(run.output):
+        return Diagnosis("clarity", False, failure, "It waits for input. Say what to type.")
+    if operation.kind == "python" and _wants_arguments(code, run.output):
+        fix = "Name a file to save it in, and show the command that runs it."
+        return Diagnosis("clarity", False, f"{subject} needs command-line arguments.", fix)
+    found = _PLACEHOLDER.search(code)
+    if found and (operation.kind != "python" or found[0] in run.output):
+        return Diagnosis("clarity", False, failure, f"Give a value that works for `{found[0]}`.")
+    if operation.kind == "python" and "SyntaxError" in run.output and "..." in code:
+        return Diagnosis("clarity", False, failure, "Show all of the code, or call it an excerpt.")
+    return None
+
+
+def _wants_arguments(code: str, output: str) -> bool:
+    """A block has no command line. One that passes its own arguments has no such excuse."""
+    if _OWN_ARGUMENTS.search(code):
+        return False
+    unindexed = "argv[" in code and "IndexError: list index" in output
+    return unindexed or bool(_NO_ARGUMENTS.search(output))
+
+
+def provides(operation: Operation, name: str) -> bool:
+    """Whether an operation looks as if it installs, makes or defines `name`."""
+    if operation.path:
+        return operation.path.rpartition("/")[2] in (name, f"{name}.py")
+    word = rf"(?<![\w.-]){re.escape(name)}(?![\w-])"
+    verbs = r"\b(install|export|mkdir|touch|clone)\b.*|\b(def|class) |(?<!>)>>? ?(\S*/)?(?<!>>> )"
+    return bool(re.search(rf"(?m)({verbs}){word}|^(>>> )?{word}\s*=", operation.code))
+
+
+def _last_words(output: str) -> str:
+    lines = [line.strip() for line in printable(output).split("\n") if line.strip()]
+    causes = [line for line in lines if re.match(r"[\w.]+(Error|Exception)\b", line)]
+    errors = [line for line in lines if re.search(r"(?i)error:|not found|no such", line)]
+    last = (causes or errors or lines or ["it printed nothing"])[-1]
+    return re.sub(r"^\S*bash: (eval: )?(line \d+: )?", "", last)[:300].rstrip(".") + "."

@@ -1,0 +1,110 @@
+"""An agent's tool calls, and which of a step's operations each one is evidence for."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any
+
+from benchmark.git import public_url
+from benchmark.walkthrough.records import Run
+from benchmark.walkthrough.steps import Operation
+from benchmark.walkthrough.terminal import command_of
+
+_CD = re.compile(r"cd [\w./~-]+")
+_TIMED_OUT = re.compile(r"Command timed out")
+
+
+@dataclass(frozen=True)
+class Call:
+    id: str
+    tool: str
+    arguments: dict[str, Any]
+    succeeded: bool
+    result: str
+
+    @property
+    def action(self) -> str | None:
+        """What it ran or changed, or None if it only looked."""
+        if self.tool == "Bash":
+            return str(self.arguments.get("command", "")).strip()
+        if self.tool in ("Write", "Edit"):
+            return f"{self.tool} {self.arguments.get('file_path')}"
+        return None
+
+
+def calls_in(messages: Iterable[object]) -> Iterator[Call]:
+    """The finished calls of a conversation. Their results are the CLI's, and not the model's."""
+    started: dict[str, tuple[str, dict[str, Any]]] = {}
+    for message in messages:
+        content = message.get("content") if isinstance(message, dict) else None
+        for block in content if isinstance(content, list) else ():
+            match block:
+                case {"type": "tool_use", "id": str(key), "name": str(tool), "input": dict(given)}:
+                    started[key] = tool, given
+                case {"type": "tool_result", "tool_use_id": str(key)} if key in started:
+                    result = public_url(_text(block.get("content")))
+                    yield Call(key, *started[key], not block.get("is_error"), result)
+
+
+def runs_shown(call: Call, operations: Sequence[Operation], pending: Sequence[int]) -> list[Run]:
+    """`pending` orders the operations, so that one given twice takes two calls."""
+    action = call.action or ""
+    if call.tool == "Bash":
+        indices = _commanded(action, operations, pending)
+        # A chain that fails does not say which of its links did.
+        indices = indices if call.succeeded or len(indices) == 1 else []
+    else:
+        indices = [i for i in pending if call.succeeded and _written(call, operations[i])][:1]
+    timed_out = not call.succeeded and bool(_TIMED_OUT.search(call.result))
+    return [
+        Run(
+            operation=index,
+            command=action,
+            succeeded=call.succeeded,
+            timed_out=timed_out,
+            output=call.result,
+        )
+        for index in indices
+    ]
+
+
+def _commanded(line: str, operations: Sequence[Operation], pending: Sequence[int]) -> list[int]:
+    """The line must be operations as written, alone or joined by `&&`, after at most a `cd`.
+
+    Anything else, such as `|| true` or a pipe, could hide a failure.
+    """
+    commands = {index: command_of(operations[index]) for index in pending}
+    rest, found = line, []
+    while rest:
+        for index, command in commands.items():
+            after = re.match(rf"{re.escape(command)}( 2>&1)?(\Z| && )", rest) if command else None
+            if after and index not in found:
+                found.append(index)
+                rest = rest[after.end() :]
+                break
+        else:
+            first, _, others = rest.partition(" && ")
+            if rest != line or not _CD.fullmatch(first):
+                return []
+            rest = others
+    return found
+
+
+def _written(call: Call, operation: Operation) -> bool:
+    target = PurePosixPath(str(call.arguments.get("file_path", ""))).parts
+    path = PurePosixPath((operation.path or "").removeprefix("~/")).parts
+    if not call.action or not path or target[-len(path) :] != path:
+        return False
+    if operation.kind == "edit":
+        return True
+    text, code = call.arguments.get("content", call.arguments.get("new_string")), operation.code
+    if operation.kind == "append":
+        return code.strip() in str(text)
+    return call.tool == "Write" and str(text).strip() == code.strip()
+
+
+def _text(content: object) -> str:
+    if isinstance(content, list):
+        return "\n".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
+    return str(content or "")

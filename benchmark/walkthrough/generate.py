@@ -1,0 +1,68 @@
+"""Writing a tutorial's walkthrough file, without losing what someone edited into the last one."""
+
+import contextlib
+from pathlib import Path
+
+from benchmark.agents import InvalidAnswer
+from benchmark.engine import Engine, Store, Unmeasured
+from benchmark.errors import BenchError, InputError
+from benchmark.files import digest, slug, write_atomic
+from benchmark.pages import Page
+from benchmark.walkthrough.drafting import draft
+from benchmark.walkthrough.outline import outline
+from benchmark.walkthrough.steps import Step, Tutorial, Walkthrough
+from benchmark.workspace import Workspace
+
+RUNS = "_walkthrough"
+FILE = "walkthrough.json"
+PREVIOUS = "walkthrough.previous.json"
+
+
+def generate(
+    engine: Engine, name: str, page: Page, source: Tutorial, model: str | None, force: bool
+) -> tuple[Walkthrough, Path]:
+    """Without `force`, the steps that were made from the same page in the same way are kept."""
+    if not page.text.strip():
+        raise InputError(f"{page.path} is empty. Check --doc-path.")
+    content = digest(page.text, [block.code for block in page.blocks])
+    tutorial = source.model_copy(update={"path": page.path, "digest": content})
+    store = Store(engine.workspace.runs / RUNS / name)
+    path = store.folder / FILE
+    with store.writing():
+        old = Walkthrough.load(path) if path.exists() and not force else None
+        if old and (old.tutorial.digest, old.model) == (content, model):
+            engine.log("The tutorial has not changed, so its steps are kept. --force remakes them.")
+            new = old.model_copy(update={"tutorial": tutorial})
+        else:
+            steps = _by_model(engine, store.folder, page, model) if model else outline(page)
+            title = page.title.strip() or page.path
+            new = Walkthrough(title=title, tutorial=tutorial, model=model, steps=tuple(steps))
+            with contextlib.suppress(FileNotFoundError):
+                write_atomic(store.folder / PREVIOUS, path.read_bytes())
+        if new != old:
+            new.save(path)
+    return new, path
+
+
+def find_walkthrough(workspace: Workspace, given: str) -> tuple[str, Path]:
+    """Its name and its file, from either of them or from its folder."""
+    root, path = workspace.runs / RUNS, workspace.resolve(given)
+    for file in (root / slug(given) / FILE, path / FILE, path):
+        if file.is_file():
+            return slug(file.resolve().parent.name if file.name == FILE else file.stem), file
+    known = sorted(file.parent.name for file in root.glob(f"*/{FILE}"))
+    advice = f"There are: {', '.join(known)}." if known else "Run `bench walkthrough generate`."
+    raise InputError(f"There is no walkthrough `{given}`. {advice}")
+
+
+def _by_model(engine: Engine, folder: Path, page: Page, name: str) -> list[Step]:
+    model = engine.model(name, engine.gateway(folder))
+    advice = "Run the command again, or add --literal to follow the headings."
+    try:
+        steps = engine.attempt(lambda: draft(page, model))
+    except InvalidAnswer as error:
+        write_atomic(kept := folder / "invalid-answer.txt", error.raw)
+        raise BenchError(f"{error}. It is kept in {kept}. {advice}") from error
+    if isinstance(steps, Unmeasured):
+        raise BenchError(f"{steps.detail}\n{advice}")
+    return steps

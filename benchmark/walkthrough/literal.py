@@ -1,0 +1,40 @@
+"""Running every operation exactly as written, with no model."""
+
+from benchmark.engine import Engine
+from benchmark.git import public_url
+from benchmark.sandbox import Sandbox, Spec
+from benchmark.walkthrough.assessment import Trace
+from benchmark.walkthrough.records import Run
+from benchmark.walkthrough.steps import Walkthrough
+from benchmark.walkthrough.terminal import FOLDER, Setting, command_of, open_terminal
+
+# The command comes on stdin, which has no size limit, and finds it used up.
+_SHELL = ("bash", "-c", f'. ~/{FOLDER}/terminal.sh; eval "$(cat)" 2>&1')
+
+
+def follow_literally(
+    engine: Engine, spec: Spec, walkthrough: Walkthrough, setting: Setting
+) -> list[Trace]:
+    """It goes on after a failure, since a tutorial can have more than one gap."""
+    traces: list[Trace] = []
+    with open_terminal(engine.backend, spec, setting) as sandbox:
+        for step in walkthrough.steps:
+            traces.append(Trace())
+            engine.log(f"Step {len(traces)} of {len(walkthrough.steps)}: {step.title}")
+            for index, operation in enumerate(step.operationsForAgent):
+                if command := command_of(operation):
+                    traces[-1].runs.append(_run(sandbox, index, command, setting))
+    return traces
+
+
+def _run(sandbox: Sandbox, index: int, command: str, setting: Setting) -> Run:
+    stdin = command.encode(errors="replace")
+    done = sandbox.exec(_SHELL, stdin=stdin, timeout=setting.command_timeout_sec)
+    return Run(
+        operation=index,
+        command=command,
+        succeeded=done.ok,
+        timed_out=done.cut is not None,
+        # The address of a package mirror can hold a password.
+        output=public_url(done.output),
+    )

@@ -1,0 +1,60 @@
+"""`report.json`: how following a walkthrough went."""
+
+from typing import Literal
+
+from benchmark.records import Frozen, Record
+from benchmark.walkthrough.steps import Skipped, Tutorial
+
+GapKind = Literal[
+    "clarity", "prerequisite", "logical_flow", "execution", "completeness", "cross_reference"
+]
+Severity = Literal["critical", "warning", "info"]
+Status = Literal["done", "nothing_to_run", "failed", "unverified", "not_reached"]
+Verdict = Literal["followed", "broken", "unproven"]
+
+
+class Gap(Frozen):
+    step: int
+    line: int
+    kind: GapKind
+    severity: Severity
+    description: str
+    suggested_fix: str
+    found_by: Literal["agent", "harness"] = "harness"
+
+
+class Run(Frozen):
+    """One try at an operation, as the harness saw it."""
+
+    operation: int
+    """Its place in the step, from 0."""
+    command: str
+    succeeded: bool
+    timed_out: bool = False
+    output: str
+
+
+class StepResult(Frozen):
+    step: int
+    title: str
+    line: int
+    status: Status
+    runs: tuple[Run, ...] = ()
+    untried: tuple[str, ...] = ()
+    """The operations that nobody was seen to try."""
+    other_commands: tuple[str, ...] = ()
+    """What an agent ran or changed besides the step's operations."""
+    skipped: tuple[Skipped, ...] = ()
+
+
+class Report(Record):
+    title: str
+    tutorial: Tutorial
+    verdict: Verdict
+    sandbox: str
+    model: str | None = None
+    """None for a literal run."""
+    ending: str = "finished"
+    cost_usd: float | None = None
+    steps: tuple[StepResult, ...]
+    gaps: tuple[Gap, ...]

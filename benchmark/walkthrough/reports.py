@@ -1,0 +1,133 @@
+"""What following a walkthrough showed, for a page and for a terminal."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from benchmark.engine.outcomes import OUTCOMES
+from benchmark.report import (
+    Badge,
+    Block,
+    Bullets,
+    Code,
+    Details,
+    Document,
+    Heading,
+    Mono,
+    Notice,
+    Paragraph,
+    Strong,
+    Table,
+    Tone,
+)
+from benchmark.text import count
+from benchmark.walkthrough.records import Gap, Report, StepResult
+from benchmark.walkthrough.steps import Walkthrough
+
+_TONES: dict[str, Tone] = {
+    **dict.fromkeys(("followed", "done"), "good"),
+    **dict.fromkeys(("broken", "failed", "critical"), "bad"),
+    **dict.fromkeys(("unproven", "unverified", "not_reached", "warning"), "warn"),
+}
+_VERDICTS = {
+    "followed": "The tutorial was followed to its end.",
+    "broken": "The tutorial cannot be followed as written.",
+    "unproven": "The tutorial was not shown to work to its end.",
+}
+
+
+def steps_document(walkthrough: Walkthrough) -> Document:
+    rows = [
+        (number, step.line, len(step.operationsForAgent), step.title)
+        for number, step in enumerate(walkthrough.steps, 1)
+    ]
+    blocks: list[Block] = [Table(["Step", "Line", "Operations", "Title"], rows)]
+    if skipped := [block for step in walkthrough.steps for block in step.skipped]:
+        left_out = [f"Line {block.line}: {block.reason}" for block in skipped]
+        blocks += [Heading("Code blocks left out"), Bullets(left_out)]
+    return Document(walkthrough.title, blocks)
+
+
+def report_document(report: Report) -> Document:
+    statuses = Counter(step.status.replace("_", " ") for step in report.steps)
+    tally = ", ".join(f"{number} {status}" for status, number in statuses.items())
+    gaps = [gap for gap in report.gaps if not _follows(gap)]
+    summary = f" {count(len(report.steps), 'step')}: {tally}. {count(len(gaps), 'gap')}."
+    blocks: list[Block] = [
+        Notice([Strong(_VERDICTS[report.verdict]), summary], _TONES[report.verdict]),
+        Table(
+            ["Step", "Line", "Status", "Title"],
+            [(step.step, step.line, _badge(step.status), _title(step)) for step in report.steps],
+        ),
+    ]
+    if report.gaps:
+        rows = [_gap_row(report, gap) for gap in gaps]
+        blocks += [Heading("Gaps"), Table(["Where", "Severity", "Gap"], rows)]
+        blocks += _consequences(report)
+    blocks += _notes(report)
+    blocks += (
+        Details(f"Step {step.step}: {step.title}", details, open=step.status == "failed")
+        for step in report.steps
+        if (details := list(_details(step)))
+    )
+    return Document(f"Walkthrough of {report.title}", blocks)
+
+
+def _follows(gap: Gap) -> bool:
+    """The harness gives `info` only to a failure that follows from an earlier one."""
+    return (gap.found_by, gap.severity) == ("harness", "info")
+
+
+def _consequences(report: Report) -> Iterator[Block]:
+    lines = defaultdict(list)
+    for gap in filter(_follows, report.gaps):
+        lines[gap.suggested_fix].append(str(gap.line))
+    for fix, where in lines.items():
+        failures = count(len(where), "later failure")
+        yield Paragraph(f"{fix} It explains {failures}, at line {', '.join(where)}.")
+
+
+def _title(step: StepResult) -> str:
+    return f"{step.title} (not tried: {'; '.join(step.untried)})" if step.untried else step.title
+
+
+def _gap_row(report: Report, gap: Gap) -> tuple[Mono, Badge, list[Strong | str]]:
+    kind = gap.kind.replace("_", " ").capitalize()
+    source = ", says the agent" * (gap.found_by == "agent")
+    description = gap.description + "." * (gap.description[-1:] not in ".!?)")
+    text: list[Strong | str] = [Strong(f"{kind}{source}."), f" {description} "]
+    where = Mono(f"{report.tutorial.path or 'line'}:{gap.line}")
+    return where, _badge(gap.severity), [*text, Strong("Fix:"), f" {gap.suggested_fix}"]
+
+
+def _notes(report: Report) -> Iterator[Block]:
+    notes = ["It was run as written, with no model."]
+    if report.model:
+        cost = (
+            "an unknown cost" if report.cost_usd is None else f"a cost of ${report.cost_usd:,.2f}"
+        )
+        notes = [f"It was followed by {report.model}, at {cost}."]
+    if report.ending != "finished":
+        notes.append(f"It ended early: {OUTCOMES[report.ending].meaning}.")
+    if others := sum(len(step.other_commands) for step in report.steps):
+        notes.append(f"The agent also ran {count(others, 'command')} of its own.")
+    if skipped := sum(len(step.skipped) for step in report.steps):
+        notes.append(f"It leaves out {count(skipped, 'code block')}; the page says why.")
+    yield Paragraph(" ".join(notes))
+    if report.sandbox == "local":
+        yield Notice("The local sandbox isolates nothing, and lends this machine's tools.", "warn")
+
+
+def _details(step: StepResult) -> Iterator[Block]:
+    for run in step.runs:
+        ending = "timed out" if run.timed_out else "exit 0" if run.succeeded else "failed"
+        yield Paragraph(_badge(ending))
+        yield Code(f"$ {run.command}\n{run.output}")
+    if step.other_commands:
+        yield Paragraph("The agent's own commands:")
+        yield from map(Code, step.other_commands)
+    if step.skipped:
+        yield Bullets([f"Line {block.line} is left out. {block.reason}" for block in step.skipped])
+
+
+def _badge(status: str) -> Badge:
+    return Badge(status.replace("_", " "), _TONES.get(status, "neutral"))

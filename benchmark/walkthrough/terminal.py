@@ -1,0 +1,67 @@
+"""The reader's sandbox, and the shell line that carries out each operation there."""
+
+import contextlib
+import posixpath
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmark.files import EXECUTABLE, File
+from benchmark.sandbox import Backend, Sandbox, Spec
+from benchmark.walkthrough.steps import Operation
+
+FOLDER = ".bench"
+"""In the sandbox's home. It holds the scripts of `probes/`, and nothing of the tutorial."""
+
+_PROBES = Path(__file__).with_name("probes")
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What the reader starts with."""
+
+    image: str | None = None
+    files: Sequence[File] = ()
+    command_timeout_sec: float = 300
+
+
+@contextlib.contextmanager
+def open_terminal(backend: Backend, spec: Spec, setting: Setting) -> Iterator[Sandbox]:
+    session = b"#!/usr/bin/env python3\n" + (_PROBES / "session.py").read_bytes()
+    scripts = [File(name, (_PROBES / name).read_bytes()) for name in ("bridge.py", "terminal.sh")]
+    with backend.open(spec) as sandbox:
+        sandbox.put([*scripts, File("python", session, EXECUTABLE)], f"{sandbox.home}/{FOLDER}")
+        sandbox.put(setting.files)
+        yield sandbox
+
+
+def command_of(operation: Operation) -> str | None:
+    """None for an edit, which takes a reader's judgement."""
+    code, path = operation.code, operation.path or ""
+    match operation.kind:
+        case "shell":
+            return code.strip()
+        case "background":
+            return f"in_background {shlex.quote(code.strip())}"
+        case "python":
+            return _feeding(f"~/{FOLDER}/python", code)
+        case "write" | "append":
+            folder = posixpath.dirname(path)
+            arrow = ">" if operation.kind == "write" else ">>"
+            make = f"mkdir -p -- {_quote(folder)} && " if folder else ""
+            return _feeding(f"{make}cat {arrow} {_quote(path)}", code)
+        case "edit":
+            return None
+
+
+def _quote(path: str) -> str:
+    home, slash, rest = path.partition("/")
+    return f"~{slash}{shlex.quote(rest) if rest else ''}" if home == "~" else shlex.quote(path)
+
+
+def _feeding(command: str, text: str) -> str:
+    end = "END"
+    while end in text:
+        end += "_"
+    return f"{command} <<'{end}'\n{text.rstrip(chr(10))}\n{end}"
