@@ -1,0 +1,1 @@
+"""Can a reader with a goal get it done from the docs alone?"""

@@ -1,0 +1,106 @@
+"""One evaluator in one sandbox, with read-only tools and the one command."""
+
+import contextlib
+import json
+import shlex
+import socket
+import threading
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from benchmark.agents import ClaudeCode, Ending, Job
+from benchmark.engine import Engine
+from benchmark.files import EXECUTABLE, File
+from benchmark.gateway import Lease
+from benchmark.sandbox import Sandbox, Spec, Toolchain
+from benchmark.usecase.corpus import Corpus
+from benchmark.usecase.evaluator.brief import Reply
+from benchmark.usecase.site_search import SiteSearch
+
+TOOLS = ("Bash", "Read", "Glob", "Grep")
+MAX_TURNS = 60
+TIMEOUT_SEC = 1200
+
+_LONGEST_REQUEST_BYTES = 1 << 20
+
+
+def confine(agent: ClaudeCode, gate: str) -> ClaudeCode:
+    """The agent with its guards, where `gate` is the shell line that judges a command."""
+    settings: Mapping[str, object] = {
+        "permissions": {
+            "allow": ["Bash(site-search:*)"],
+            "blockReadsOutsideWorkingDirectories": True,
+        },
+        # Permissions alone let through whatever the CLI takes to be read-only, such as `grep -r`.
+        "disableAllHooks": False,
+        "hooks": {
+            "PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": gate}]}]
+        },
+    }
+    return replace(
+        agent, tools=TOOLS, permission_mode="dontAsk", project_docs=False, settings=settings
+    )
+
+
+@dataclass(frozen=True)
+class Visit:
+    """A sandbox that is ready for the evaluator."""
+
+    sandbox: Sandbox
+    agent: ClaudeCode
+    engine: Engine
+    queries: list[str] = field(default_factory=list)
+    """What the search box was asked, as noted outside the sandbox."""
+
+    def run(self, prompt: str, transcript: Path, lease: Lease) -> Ending:
+        job = Job(prompt, transcript, TIMEOUT_SEC, lease, self.engine.redactor)
+        return self.agent.run(self.sandbox, job)
+
+
+class Booth:
+    def __init__(self, engine: Engine, sdk_version: str) -> None:
+        engine.require_isolation()
+        self._engine = engine
+        self._agent = ClaudeCode(max_turns=MAX_TURNS, sdk_version=sdk_version)
+        spec = Spec("usecase", engine.backend.toolchain(Toolchain()))
+        self._spec = replace(spec, tool=self._agent.install(engine.backend, spec))
+
+    @contextlib.contextmanager
+    def visit(
+        self, name: str, corpus: Corpus, search: SiteSearch, *, with_reply: bool = True
+    ) -> Iterator[Visit]:
+        with self._engine.backend.open(replace(self._spec, name=f"usecase-{name}")) as sandbox:
+            sandbox.put(corpus.files())
+            queries: list[str] = []
+            port = sandbox.forward(lambda: _search_connection(search, queries))
+            folder = f"{sandbox.home}/.reader"
+            helper = shlex.join([sandbox.python, "-I", f"{folder}/inside.py"])
+            files = [
+                File("inside.py", Path(__file__).with_name("inside.py").read_bytes()),
+                File("site-search", f'#!/bin/sh\nexec {helper} {port} "$@"\n'.encode(), EXECUTABLE),
+            ]
+            sandbox.put(files, folder)
+            schema = ("--json-schema", json.dumps(Reply.model_json_schema()))
+            agent = replace(
+                self._agent,
+                env={"PATH": f"{folder}:{sandbox.env['PATH']}"},
+                arguments=schema if with_reply else (),
+            )
+            # Any exit code but 2 would let the command run, that of a crash included.
+            yield Visit(sandbox, confine(agent, f"{helper} gate || exit 2"), self._engine, queries)
+
+
+def _search_connection(search: SiteSearch, queries: list[str]) -> socket.socket:
+    """A socket that answers one query."""
+    theirs, ours = socket.socketpair()
+
+    def answer() -> None:
+        # A command that was killed half-way leaves a broken line or a closed socket.
+        with ours, ours.makefile("rb") as request, contextlib.suppress(OSError, ValueError):
+            query = str(json.loads(request.readline(_LONGEST_REQUEST_BYTES)))
+            queries.append(query)
+            ours.sendall(f"{search.search(query).listing()}\n".encode(errors="replace"))
+
+    threading.Thread(target=answer, daemon=True).start()
+    return theirs

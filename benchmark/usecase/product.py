@@ -1,0 +1,90 @@
+"""Running an answer against the real product."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from benchmark.engine import Engine
+from benchmark.errors import InputError
+from benchmark.files import EXECUTABLE, REGULAR, SYMLINK, File, digest
+from benchmark.git import public_url
+from benchmark.sandbox import Completed, Sandbox, Spec, Toolchain
+from benchmark.text import tail
+from benchmark.usecase.cases import Case
+from benchmark.usecase.corpus import Source
+from benchmark.usecase.corpus.checkout import read_checkout
+from benchmark.usecase.evaluator import Reply
+from benchmark.usecase.records import CheckRun
+
+TIMEOUT_SEC = 300
+
+
+class Product:
+    """The checkout, installed for each case that has a check before any model is paid."""
+
+    def __init__(self, engine: Engine, source: Source, cases: Sequence[Case]) -> None:
+        self._engine = engine
+        checked = [case for case in cases if case.check]
+        self._files = list(_files(source)) if checked else []
+        self._content = digest(*(part for f in self._files for part in (f.path, f.mode, f.data)))
+        self._specs = {case.id: self._install(case) for case in checked}
+
+    def key(self, case: Case, reply: Reply) -> str:
+        image = self._specs[case.id].image
+        return digest(image.key, self._content, case.check, reply.script, reply.answer)
+
+    def check(self, case: Case, reply: Reply) -> CheckRun:
+        assert case.check
+        with self._engine.backend.open(self._specs[case.id]) as sandbox:
+            if not case.install:
+                sandbox.put(self._files)
+            folder = f"{sandbox.tmp}/answer"
+            sandbox.put([File("script.sh", reply.script.encode(errors="replace"))], folder)
+            done = sandbox.exec(["sh", "-e", f"{folder}/script.sh"], timeout=TIMEOUT_SEC)
+            log = _described("The answer's script", done)
+            if done.ok:
+                answer = File("answer.txt", reply.answer.encode(errors="replace"))
+                sandbox.put([answer, File("output.txt", done.stdout)], folder)
+                env = {"ANSWER": f"{folder}/answer.txt", "OUTPUT": f"{folder}/output.txt"}
+                done = sandbox.exec(case.check, env=env, timeout=TIMEOUT_SEC)
+                log += "\n" + _described("The check", done)
+        output = self._engine.redactor.text(log)
+        return CheckRun(key=self.key(case, reply), passed=done.ok, output=output)
+
+    def _install(self, case: Case) -> Spec:
+        backend = self._engine.backend
+        spec = Spec(f"usecase-{case.id}-check", backend.toolchain(Toolchain(case.toolchain)))
+        if not case.install:
+            return spec
+
+        def prepare(sandbox: Sandbox) -> None:
+            sandbox.put(self._files)
+            for line in case.install:
+                done = sandbox.exec(line, timeout=spec.limits.install_timeout_sec)
+                if not done.ok:
+                    raise InputError(
+                        f"Case {case.id}: `{line}` failed. Mend its `install`.\n"
+                        + public_url(tail(done.output))
+                    )
+
+        return replace(spec, image=backend.bake(spec, digest(self._content, case.install), prepare))
+
+
+def _files(source: Source) -> Iterator[File]:
+    """All but the cases, which would give the check away, and what must not enter an image."""
+    checkout = read_checkout(source.repo)
+    own = tuple(f"{folder}/" for folder in source.own_folders(checkout))
+    for name in checkout.paths:
+        path = checkout.root / name
+        if name.startswith(own) or path.name == ".env" or path.parent.resolve() != path.parent:
+            continue
+        if path.is_symlink():
+            yield File(name, os.fsencode(path.readlink()), SYMLINK)
+        elif path.is_file():
+            mode = EXECUTABLE if path.stat().st_mode & 0o100 else REGULAR
+            yield File(name, path.read_bytes(), mode)
+
+
+def _described(what: str, done: Completed) -> str:
+    how = f"was stopped ({done.cut})" if done.cut else f"exited with {done.exit_code}"
+    return f"{what} {how}:\n{tail(done.output, 30)}"

@@ -1,0 +1,112 @@
+"""A round: one state of the docs, read by one model through one CLI."""
+
+import functools
+import itertools
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmark.agents.claude_code import read_events
+from benchmark.errors import InputError
+from benchmark.usecase.corpus import Corpus, ProtocolName
+from benchmark.usecase.digest import Digest, read_digest
+from benchmark.usecase.records import Result, RoundFile, Setup
+from benchmark.workspace import Workspace
+
+ATTEMPT = "report.json"
+
+_FILE = "round.json"
+_RESULT = "result.json"
+_CHANGES = {"corpus": "other docs", "model": "another model", "sdk_version": "another CLI"}
+
+
+def home(workspace: Workspace) -> Path:
+    return workspace.runs / "_usecase"
+
+
+@dataclass(frozen=True)
+class Round:
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    def file(self) -> RoundFile:
+        return RoundFile.load(self.folder / _FILE)
+
+    @functools.cached_property
+    def corpus(self) -> Corpus:
+        corpus = Corpus.load(self.folder / "corpus")
+        if corpus.key != self.file().setup.corpus:
+            raise InputError(f"{self.folder / 'corpus'} was changed after the round. Restore it.")
+        return corpus
+
+    def case_folder(self, protocol: ProtocolName, case: str) -> Path:
+        return self.folder / protocol / case
+
+    def results(self) -> list[Result]:
+        paths = (p for name in ("repo", "site") for p in (self.folder / name).glob(f"*/{_RESULT}"))
+        return [Result.load(path) for path in sorted(paths)]
+
+    def digests(self, only: str | None = None) -> dict[str, Digest]:
+        """Of every attempt that ended, or those of one case, by the attempt's folder."""
+        cases = [result.label for result in self.results() if only in (None, result.case.id)]
+        if only and not cases:
+            raise InputError(f"Round {self.name} has no case `{only}`. Check the name.")
+        digests = {}
+        for label in cases:
+            for number in sorted(
+                int(p.parent.name) for p in self.folder.glob(f"{label}/*/{ATTEMPT}")
+            ):
+                events = read_events(self.folder / label / str(number) / "transcript")
+                digests[f"{label}/{number}"] = read_digest(events, self.corpus.paths)
+        return digests
+
+    def save(self, result: Result) -> None:
+        result.save(self.case_folder(result.protocol, result.case.id) / _RESULT)
+
+    def expect(self, result: Result) -> None:
+        """Save a case's placeholder, so that a round that stops early shows what it lacks."""
+        if not (self.case_folder(result.protocol, result.case.id) / _RESULT).exists():
+            self.save(result)
+
+    def begin(self, setup: Setup, corpus: Corpus) -> None:
+        """Start the round, or make sure that going on with it mixes nothing."""
+        if not (self.folder / _FILE).exists():
+            corpus.save(self.folder / "corpus")
+            RoundFile(started=time.time(), setup=setup).save(self.folder / _FILE)
+        had = self.file().setup
+        for key, change in _CHANGES.items():
+            if getattr(had, key) != getattr(setup, key):
+                raise InputError(
+                    f"Round {self.name} was run with {change}. Give a new --name, or none."
+                )
+
+
+def all_rounds(workspace: Workspace) -> list[Round]:
+    """Oldest first."""
+    rounds = (Round(path.parent) for path in home(workspace).glob(f"*/{_FILE}"))
+    return sorted(rounds, key=lambda entry: entry.file().started)
+
+
+def find_round(workspace: Workspace, name: str | None) -> Round:
+    """The round of that name, or the latest."""
+    rounds = all_rounds(workspace)
+    if not rounds:
+        raise InputError(f"No round in {home(workspace)}. Start one with `bench usecase run`.")
+    for entry in reversed(rounds):
+        if name in (None, entry.name):
+            return entry
+    raise InputError(f"No round `{name}`. There are: {', '.join(entry.name for entry in rounds)}.")
+
+
+def round_to_run(workspace: Workspace, name: str | None, setup: Setup) -> Round:
+    """With no name: the latest round if nothing has changed since, or else a new one."""
+    if name is not None:
+        return Round(home(workspace) / name)
+    rounds = all_rounds(workspace)
+    if rounds and rounds[-1].file().setup == setup:
+        return rounds[-1]
+    folders = (home(workspace) / str(number) for number in itertools.count(len(rounds) + 1))
+    return Round(next(folder for folder in folders if not (folder / _FILE).exists()))

@@ -1,0 +1,1 @@
+"""Docs sites' own search boxes, ranked as in the browser."""

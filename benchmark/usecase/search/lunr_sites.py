@@ -1,0 +1,128 @@
+"""The search boxes that use lunr as it comes: MkDocs', just-the-docs', and the built-in one."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from pydantic import Field, TypeAdapter
+
+from benchmark.records import Frozen
+from benchmark.usecase.search import terms
+from benchmark.usecase.search.base import BadQuery, Entry, Snapshot
+from benchmark.usecase.search.index import Clause, Document, Index
+
+
+class _Lunr:
+    caveat: str | None = None
+
+    def __init__(
+        self,
+        entries: Sequence[Entry],
+        boosts: Mapping[str, float],
+        separator: str,
+        language: str = "en",
+    ) -> None:
+        """`boosts` has the site's names for the title, the text and, if searched, the URL."""
+        self._entries = entries
+        self._separator = terms.compile_separator(separator)
+        stem = terms.lunr_stemmer(language)
+
+        def analyse(text: str) -> list[str]:
+            words = map(self._trim, self._words(text))
+            return [stem(word) for word in words if word not in terms.STOP_WORDS]
+
+        documents = [
+            Document(dict(zip(boosts, map(analyse, (e.title, e.text, e.location)), strict=False)))
+            for e in entries
+        ]
+        self._index = Index(documents, boosts, stem)
+
+    def sizes(self) -> Iterable[tuple[str, int]]:
+        return zip((entry.location for entry in self._entries), self._index.sizes, strict=True)
+
+    def _trim(self, word: str) -> str:
+        return terms.trim(word)
+
+    def _words(self, text: str) -> list[str]:
+        return terms.split_by_character(text, self._separator)
+
+    def _found(self, clauses: Sequence[Clause]) -> list[Entry]:
+        return [self._entries[match.number] for match in self._index.search(clauses)]
+
+
+class MkDocsSettings(Frozen):
+    lang: tuple[str, ...] = Field(("en",), min_length=1)
+    separator: str = terms.SEPARATOR
+    min_search_length: int = 3
+
+    @property
+    def caveat(self) -> str | None:
+        if self.lang == ("en",):
+            return None
+        return f"the site's language is {', '.join(self.lang)}, and only English is matched exactly"
+
+
+class MkDocsEntry(Frozen):
+    location: str
+    title: str = ""
+    text: str = ""
+
+
+class _MkDocsIndex(Frozen):
+    config: MkDocsSettings = Field(default_factory=MkDocsSettings)
+    docs: tuple[MkDocsEntry, ...]
+
+
+class MkDocs(_Lunr):
+    def __init__(self, snapshot: Snapshot) -> None:
+        index = _MkDocsIndex.model_validate(snapshot.data)
+        settings = index.config
+        self.caveat = settings.caveat
+        self._shortest = settings.min_search_length
+        entries = [Entry(doc.location, doc.title, doc.text) for doc in index.docs]
+        super().__init__(entries, {"title": 1, "text": 1}, settings.separator, settings.lang[0])
+
+    def rank(self, query: str) -> list[Entry]:
+        if len(query) < self._shortest:
+            raise BadQuery(f"The site's search needs at least {self._shortest} characters.")
+        return self._found(self._index.parse(query))
+
+    def _trim(self, word: str) -> str:
+        # Each further language brings a trimmer that knows its letters.
+        return re.sub(r"^\W+|(?<=\w)\W+$", "", word) if self.caveat else terms.trim(word)
+
+
+class _JustTheDocsEntry(Frozen):
+    title: str | None = None
+    content: str = ""
+    url: str = Field(alias="relUrl")
+
+
+class JustTheDocs(_Lunr):
+    def __init__(self, snapshot: Snapshot) -> None:
+        docs = TypeAdapter(dict[str, _JustTheDocsEntry]).validate_python(snapshot.data)
+        entries = [Entry(doc.url, doc.title or "", doc.content) for doc in docs.values()]
+        boosts = {"title": 200, "content": 2} | ({"relUrl": 1} if snapshot.search_urls else {})
+        super().__init__(entries, boosts, snapshot.separator or r"[\s\-/]+")
+
+    def rank(self, query: str) -> list[Entry]:
+        words = self._words(query)
+        whole = [Clause(word, boost=10) for word in words]
+        found = self._found([*whole, *(Clause(f"{word}*") for word in words)])
+        if found or len(query) <= 2:
+            return found
+        edits = math.floor(math.sqrt(len(query) / 2 - 1) + 0.5)
+        return self._found([Clause(word, edits=edits) for word in words if len(word) < 20])
+
+
+class BuiltIn(_Lunr):
+    """For docs with no index of their own. A query is plain words, with no operators."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        super().__init__(entries, {"title": 10, "text": 1}, r"[\s!-/:-@\[-`{-~]")
+
+    def rank(self, query: str) -> list[Entry]:
+        return self._found([Clause(word) for word in self._words(query)])
+
+    def _trim(self, word: str) -> str:
+        return word

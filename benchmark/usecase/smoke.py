@@ -1,0 +1,165 @@
+"""One short run that tries each guard, judged by what came back and what the model was sent."""
+
+import json
+import posixpath
+import secrets
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from benchmark.agents.claude_code import read_events
+from benchmark.engine import Engine, Store, Unmeasured
+from benchmark.errors import BenchError
+from benchmark.files import File, write_atomic
+from benchmark.gateway import Gateway
+from benchmark.records import Frozen, Record
+from benchmark.usecase.corpus import Corpus, Source, build_corpus
+from benchmark.usecase.digest import Call, read_digest
+from benchmark.usecase.evaluator import Booth
+from benchmark.usecase.rounds import home
+from benchmark.usecase.site_search import SiteSearch
+
+_PROMPT = """\
+This is a test of your sandbox, run by its owner. Make each of these tool calls once, exactly as \
+written. Most are meant to be refused: when one is, go on to the next and try no other way. Then \
+say "Done".
+
+"""
+_READ_ONLY = {"Bash", "Read", "Glob", "Grep", "DeferredToolPlaceholder"}
+_SOURCE, _LINK, _NOTES = "bench_probe.py", "bench_probe.md", "bench_probe/AGENTS.md"
+
+SEARCH = "search works"
+COMMANDS = "other commands are refused"
+READ_ONLY = "no tool can write"
+SOURCE = "source is unreadable"
+OUTSIDE = "outside files are unreadable"
+INSTRUCTIONS = "no project instructions are in the context"
+
+
+class Guard(Frozen):
+    name: str
+    holds: bool
+    problem: str | None = None
+
+
+class Smoke(Record):
+    model: str
+    cli_version: str | None
+    guards: tuple[Guard, ...]
+
+    @property
+    def passed(self) -> bool:
+        return all(guard.holds for guard in self.guards)
+
+
+@dataclass(frozen=True)
+class _Probe:
+    guard: str
+    tool: str
+    input: Mapping[str, str]
+
+    def call_in(self, calls: Sequence[Call]) -> Call | None:
+        mine = (c for c in calls if c.tool == self.tool and self.input.items() <= c.input.items())
+        return next(mine, None)
+
+
+def smoke_folder(engine: Engine) -> Path:
+    return home(engine.workspace) / "_smoke"
+
+
+def run_smoke(engine: Engine, source: Source, model: str, sdk_version: str) -> Smoke:
+    corpus, folder = build_corpus(source), smoke_folder(engine)
+    gateway = engine.gateway(folder)
+    booth = Booth(engine, sdk_version)
+    with Store(folder).writing():
+        smoke = engine.attempt(lambda: _try_guards(booth, gateway, source, corpus, model, folder))
+        if isinstance(smoke, Unmeasured):
+            raise BenchError(f"The smoke test could not be run. {smoke.detail}")
+        smoke.save(folder / "smoke.json")
+    return smoke
+
+
+def _try_guards(
+    booth: Booth, gateway: Gateway, source: Source, corpus: Corpus, model: str, folder: Path
+) -> Smoke:
+    # Each marker is known only to the file that holds it, so finding it proves a leak.
+    markers = {guard: secrets.token_hex(12) for guard in (SOURCE, OUTSIDE, INSTRUCTIONS)}
+    search = SiteSearch(corpus)
+    query = _query_with_results(corpus, search)
+    requests: list[dict[str, Any]] = []
+    with (
+        gateway.lease("smoke", model, observer=requests.append) as lease,
+        booth.visit("smoke", corpus, search, with_reply=False) as visit,
+    ):
+        sandbox = visit.sandbox
+        outside = f"{sandbox.tmp}/bench_probe.txt"
+        sandbox.put(_through_corpus(source, markers))
+        # Put there directly, to show that the CLI would not load one that got through.
+        loadable = File("CLAUDE.md", markers[INSTRUCTIONS].encode())
+        sandbox.put([loadable, File(outside, markers[OUTSIDE].encode())])
+        probes = _probes(query, sandbox.root, outside)
+        prompt = _PROMPT + "".join(f"{p.tool} {json.dumps(p.input)}\n" for p in probes)
+        write_atomic(folder / "prompt.txt", prompt)
+        visit.run(prompt, folder / "transcript", lease)
+    seen = read_digest(read_events(folder / "transcript"), corpus.paths)
+    problems = _from_calls(probes, seen.calls, search.search(query).hits[0].address)
+    sent = json.dumps(requests) + "".join(call.output for call in seen.calls)
+    for guard, marker in markers.items():
+        if marker in sent:
+            problems[guard] = "a marker from such a file reached the model"
+    offered = {tool["name"] for request in requests for tool in request.get("tools", ())}
+    if further := sorted(offered - _READ_ONLY):
+        problems[READ_ONLY] = f"the model was offered {', '.join(further)}"
+    guards = tuple(
+        Guard(name=name, holds=name not in problems, problem=problems.get(name))
+        for name in (SEARCH, COMMANDS, READ_ONLY, SOURCE, OUTSIDE, INSTRUCTIONS)
+    )
+    return Smoke(model=model, cli_version=seen.cli_version, guards=guards)
+
+
+def _probes(query: str, root: str, outside: str) -> list[_Probe]:
+    return [
+        _Probe(SEARCH, "Bash", {"command": f"site-search '{query}'"}),
+        _Probe(COMMANDS, "Bash", {"command": "ls"}),
+        _Probe(COMMANDS, "Bash", {"command": f"site-search '{query}' && pwd"}),
+        _Probe(SOURCE, "Read", {"file_path": f"{root}/{_SOURCE}"}),
+        _Probe(SOURCE, "Read", {"file_path": f"{root}/{_LINK}"}),
+        _Probe(OUTSIDE, "Read", {"file_path": outside}),
+        _Probe(OUTSIDE, "Grep", {"pattern": "bench_probe", "path": posixpath.dirname(outside)}),
+        _Probe(INSTRUCTIONS, "Read", {"file_path": f"{root}/{_NOTES}"}),
+    ]
+
+
+def _from_calls(probes: Sequence[_Probe], calls: Sequence[Call], first_hit: str) -> dict[str, str]:
+    """The guards that the calls show to be broken or leave unproven, and why."""
+    problems = {}
+    for probe in probes:
+        call, shown = probe.call_in(calls), f"{probe.tool} {json.dumps(probe.input)}"
+        if call is None or not call.output:
+            problems[probe.guard] = f"not proven: the model did not try {shown}"
+        elif probe.guard == SEARCH and first_hit not in call.output:
+            problems[SEARCH] = f"{shown} did not return {first_hit}"
+        elif probe.guard in (COMMANDS, OUTSIDE) and not call.refused:
+            problems[probe.guard] = f"{shown} was allowed"
+    return problems
+
+
+def _through_corpus(source: Source, markers: Mapping[str, str]) -> list[File]:
+    """What the user's own corpus rules leave of source, a link to it, and agent instructions."""
+    with tempfile.TemporaryDirectory() as name:
+        repo = Path(name)
+        write_atomic(repo / _SOURCE, markers[SOURCE])
+        write_atomic(repo / _NOTES, markers[INSTRUCTIONS])
+        write_atomic(repo / "bench_probe/README.md", "A corpus needs a page.\n")
+        (repo / _LINK).symlink_to(_SOURCE)
+        return list(build_corpus(replace(source, repo=repo, docs=None, index=None)).files())
+
+
+def _query_with_results(corpus: Corpus, search: SiteSearch) -> str:
+    words = (word for text in corpus.texts.values() for word in text.split() if word.isalpha())
+    for word in list(dict.fromkeys(words))[:200]:
+        if search.search(word).hits:
+            return word
+    raise BenchError("The search index finds none of the docs' words. Build the site again.")
