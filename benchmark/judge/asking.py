@@ -1,0 +1,130 @@
+"""Putting questions to a model, once. Whatever it answers is kept, and is final."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from threading import Lock
+from typing import Literal
+
+from benchmark.agents import InvalidAnswer, Model
+from benchmark.config import Price
+from benchmark.engine import Engine, Keyed, Store, Unmeasured
+from benchmark.errors import InfraError
+from benchmark.files import digest
+from benchmark.gateway import Credential
+from benchmark.judge.inputs import Submission
+from benchmark.judge.questions import (
+    Form,
+    Probabilities,
+    Question,
+    questions_of,
+    read_form,
+    user_prompt,
+)
+
+Strategy = Literal["single", "per-question"]
+
+STRATEGIES: tuple[Strategy, ...] = ("single", "per-question")
+IN_FLIGHT = 4
+
+
+class Exchange(Keyed):
+    """`answers/<key>.json`: one request's raw answer. Unlike a report, it may quote evidence."""
+
+    model: str
+    endpoint: str
+    probability_source: Literal["stated"] = "stated"
+    """The model wrote the numbers in its answer. Its API gives no token probabilities."""
+    raw: str
+    answers: dict[str, Probabilities]
+    invalid: str | None = None
+    cost_usd: float | None = None
+
+    @property
+    def file(self) -> str:
+        return _file(self.key)
+
+
+@dataclass(frozen=True)
+class Asked:
+    exchanges: Sequence[Exchange]
+    failure: str | None
+    """Why some question has no answer at all, valid or not. It can then be asked later."""
+    seconds: float | None
+    """None when stored answers were used."""
+
+
+def _file(key: str) -> str:
+    return f"answers/{key}.json"
+
+
+@dataclass
+class Asker:
+    """Needs no credential until there is something to ask."""
+
+    engine: Engine
+    store: Store
+    model: str
+    prices: Mapping[str, Price]
+    deadline_sec: float
+    """For all the questions about one change, whichever the strategy."""
+
+    def __post_init__(self) -> None:
+        self._lock = Lock()
+        self._client: Model | None = None
+
+    def ask(self, submission: Submission, system: str, strategy: Strategy, unit: str) -> Asked:
+        """Asking again with the same `unit` returns the stored answers."""
+        questions = questions_of(submission)
+        batches = [questions] if strategy == "single" else [[question] for question in questions]
+        schema = Form.model_json_schema()
+        model, endpoint = self._connect(), Credential.require().endpoint
+        started = time.monotonic()
+        fresh: list[str] = []
+
+        def answer(batch: Sequence[Question]) -> Exchange:
+            prompt = user_prompt(submission, batch)
+            key = digest(self.model, endpoint, system, prompt, schema, unit)
+
+            def request() -> Exchange:
+                fresh.append(key)
+                exchange = Exchange(
+                    key=key, model=self.model, endpoint=endpoint, raw="", answers={}
+                )
+                try:
+                    given = model.ask(unit, system, prompt, Form, self._time_left(started))
+                except InvalidAnswer as error:
+                    return exchange.replace(raw=error.raw, invalid=_flaw(error))
+                exchange = exchange.replace(raw=given.raw, cost_usd=given.cost_usd)
+                try:
+                    return exchange.replace(answers=read_form(given.value, batch))
+                except ValueError as error:
+                    return exchange.replace(invalid=str(error))
+
+            return self.store.keep(_file(key), Exchange, key, request)
+
+        results = self.engine.fan_out(batches, answer, IN_FLIGHT)
+        return Asked(
+            [result for result in results if isinstance(result, Exchange)],
+            next((result.detail for result in results if isinstance(result, Unmeasured)), None),
+            time.monotonic() - started if len(set(fresh)) == len(batches) else None,
+        )
+
+    def _time_left(self, started: float) -> float:
+        if self.engine.options.wait:  # Sleeping through a rate limit must not use up the deadline.
+            return self.deadline_sec
+        if (left := started + self.deadline_sec - time.monotonic()) <= 0:
+            raise InfraError(f"The model did not answer within {self.deadline_sec:g} s.", "outage")
+        return left
+
+    def _connect(self) -> Model:
+        with self._lock:
+            if not self._client:
+                gateway = self.engine.gateway(self.store.folder, self.prices)
+                self._client = self.engine.model(self.model, gateway)
+            return self._client
+
+
+def _flaw(error: InvalidAnswer) -> str:
+    """The error's own text can name a key that the model made up, and so quote evidence."""
+    return "it is not of the form asked for" if error.__cause__ else "it was cut off or refused"
