@@ -1,0 +1,158 @@
+"""Check that docs are true and complete."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from benchmark.cli.instruments import announce_report, label_option, origin_options
+from benchmark.cli.options import echo, echo_json, json_option, model_option, with_engine, workspace
+from benchmark.errors import InputError
+
+if TYPE_CHECKING:
+    from benchmark.audit.run import Request
+    from benchmark.engine import Engine
+
+_format_option = click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "json", "markdown", "sarif"], case_sensitive=False),
+    default="text",
+    help="What to print. Default: text.",
+)
+
+
+@click.group(invoke_without_command=True, no_args_is_help=True, subcommand_metavar="[compare ...]")
+@origin_options
+@click.option(
+    "--docs-path",
+    "docs_paths",
+    metavar="P",
+    multiple=True,
+    help="A folder or a page, from the repo's root. Repeatable. Default: all pages.",
+)
+@click.option("--include-folders", metavar="A,B", help="Only these folders of the docs.")
+@click.option(
+    "--overlay",
+    type=click.Path(exists=True, path_type=Path),
+    help="A docs arm's folder: lay it over the repo, and audit its pages.",
+)
+@click.option("--library", metavar="NAME", help="The Python library that the docs are about.")
+@click.option("--version", metavar="V", help="Install this release. Default: the repo's own code.")
+@click.option(
+    "--with", "extras", metavar="PACKAGE", multiple=True, help="Install this too. Repeatable."
+)
+@click.option("--image", metavar="NAME", help="The Docker image to take Python from.")
+@click.option(
+    "--checks",
+    metavar="A,B",
+    help="Of signatures, examples, links, completeness and clarity. Default: all.",
+)
+@click.option(
+    "--timeout",
+    type=click.IntRange(1, 3600),
+    default=10,
+    metavar="SEC",
+    help="The time limit of one example. Default: 10.",
+)
+@label_option("audit", "the repo's name")
+@click.option("--force", is_flag=True, help="Ignore cached results.")
+@model_option
+@_format_option
+@json_option
+@with_engine(paid=True)
+def command(engine: "Engine", form: str, as_json: bool, **given: Any) -> None:
+    """Check docs against their library: names, signatures, examples, links, coverage and clarity.
+
+    Exits 1 on a critical finding, or if pages were left unchecked. Clarity needs a model, and is
+    measured if a credential is set.
+    """
+    if click.get_current_context().invoked_subcommand:
+        return
+    from benchmark.audit import reports
+    from benchmark.audit.run import folder_of, run_audit
+    from benchmark.audit.sarif import to_sarif
+    from benchmark.report import to_markdown
+
+    audit = run_audit(engine, _request(**given))
+    if as_json or form == "json":
+        echo_json(**audit.model_dump(exclude={"key"}))
+    elif form == "sarif":
+        click.echo(json.dumps(to_sarif(audit.findings), indent=2))
+    elif form == "markdown":
+        echo(to_markdown(reports.audit_document(audit)))
+    else:
+        echo(reports.audit_text(audit))
+    announce_report(folder_of(engine.workspace, audit.name))
+    if audit.count("critical") or not audit.complete:
+        sys.exit(1)
+
+
+def _request(**given: Any) -> "Request":
+    from benchmark.audit.library import Requirement
+    from benchmark.audit.records import CHECKS
+    from benchmark.audit.run import Request
+    from benchmark.audit.source import Origin
+    from benchmark.config.schema import DEFAULT_MODEL
+
+    if not given["repo"]:
+        raise InputError("Name the repo to audit with --repo PATH_OR_URL.")
+    if given["branch"] and given["commit"]:
+        raise InputError("Give --branch or --commit, not both.")
+    checks = frozenset(_listed((given["checks"] or "").lower()) or CHECKS)
+    for unknown in checks - set(CHECKS):
+        raise InputError(f"There is no check `{unknown}`. Choose from {', '.join(CHECKS)}.")
+    details = given["version"], given["extras"], given["image"]
+    if any(details) and not given["library"]:
+        raise InputError("--version, --with and --image need --library NAME.")
+    return Request(
+        origin=Origin(given["repo"], given["commit"] or given["branch"], given["overlay"]),
+        docs_paths=given["docs_paths"],
+        folders=_listed(given["include_folders"] or ""),
+        requirement=Requirement(given["library"], *details) if given["library"] else None,
+        checks=checks,
+        model=given["model"] or DEFAULT_MODEL,
+        seconds=given["timeout"],
+        name=given["name"],
+        force=given["force"],
+    )
+
+
+def _listed(text: str) -> list[str]:
+    return [part.strip() for part in text.split(",") if part.strip()]
+
+
+@command.command("compare")
+@click.argument("old")
+@click.argument("new")
+@_format_option
+@json_option
+def compare_command(old: str, new: str, form: str, as_json: bool) -> None:
+    """Show the findings that are new and resolved since an audit.
+
+    Each is a name in runs/_audit/, or the path of an audit.json. Exits 1 on a new critical finding.
+    """
+    from benchmark.audit import reports
+    from benchmark.audit.compare import compare
+    from benchmark.audit.run import load_audit
+    from benchmark.audit.sarif import to_sarif
+    from benchmark.report import to_markdown
+
+    comparison = compare(load_audit(workspace(), old), load_audit(workspace(), new))
+    if as_json or form == "json":
+        echo_json(
+            new=[finding.model_dump() for finding in comparison.added],
+            resolved=[finding.model_dump() for finding in comparison.resolved],
+            unchanged=comparison.unchanged,
+            cautions=comparison.cautions,
+        )
+    elif form == "sarif":
+        click.echo(json.dumps(to_sarif(comparison.added), indent=2))
+    elif form == "markdown":
+        echo(to_markdown(reports.comparison_document(comparison)))
+    else:
+        echo(reports.comparison_text(comparison))
+    if any(finding.severity == "critical" for finding in comparison.added):
+        sys.exit(1)

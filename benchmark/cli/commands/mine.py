@@ -1,0 +1,144 @@
+"""Find tickets in a repo's history."""
+
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from benchmark.cli.options import (
+    echo,
+    echo_json,
+    json_option,
+    model_option,
+    repo_option,
+    with_engine,
+)
+from benchmark.config import RepoConfig, load_configs
+from benchmark.engine import Engine
+from benchmark.errors import BenchError, InputError
+from benchmark.gateway import Credential
+from benchmark.git import open_clone
+from benchmark.paired.folder import ExperimentFolder
+from benchmark.text import count
+from benchmark.tickets.filters import OF_TRACKERS, Dropped
+from benchmark.tickets.harvest import Harvest, harvest
+from benchmark.tickets.rewriting import Rewritten, due, rewrite
+from benchmark.tickets.shelf import Shelf
+from benchmark.workspace import Workspace
+
+
+@click.command()
+@repo_option
+@click.option("--target", type=click.IntRange(1), metavar="N", help="Stop at the N newest tickets.")
+@click.option(
+    "--from",
+    "curated",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Take these commits: one a line, or a CSV with columns commit, title and body.",
+)
+@click.option(
+    "--rewrite", "rewriting", is_flag=True, help="Have a model turn commit messages into issues."
+)
+@model_option
+@json_option
+@with_engine(paid=True)
+def command(
+    engine: Engine,
+    repo: str | None,
+    target: int | None,
+    curated: Path | None,
+    rewriting: bool,
+    model: str | None,
+    as_json: bool,
+) -> None:
+    """Find tickets in a repo's history, and write them to tickets/<id>.json.
+
+    A ticket is a change to both source and tests. Mining again keeps what is calibrated.
+    Only --rewrite calls a model; it is cheapest after `bench calibrate`.
+    """
+    workspace = engine.workspace
+    configs = load_configs(workspace, repo)
+    if curated and len(configs) > 1:
+        raise InputError("--from lists the commits of one repo. Name it with --repo.")
+    if model and not rewriting:
+        raise InputError("--model is the model that rewrites statements. Add --rewrite.")
+    if rewriting:
+        Credential.require()
+    reports, unanswered = [], 0
+    for config in configs:
+        in_use = _in_experiments(workspace, config)
+        found = harvest(engine, config, target, curated, in_use)
+        if not as_json:
+            _print_filters(
+                config, found, from_tracker=config.ticket_source != "git" and not curated
+            )
+        written = _rewrite(engine, config, in_use, target, model) if rewriting else None
+        unanswered += len(written.unanswered) if written else 0
+        tickets = Shelf(workspace, config.id).load() if written else found.tickets
+        sources = Counter(ticket.statement_source for ticket in tickets)
+        if not as_json:
+            _print_result(config, sources, written)
+        reports.append(
+            {
+                "repo": config.id,
+                "mined": len(found.mined),
+                "tickets": len(tickets),
+                "dropped": {reason.name.lower(): found.dropped[reason] for reason in Dropped},
+                "statements": sources,
+                "rewrite": written and asdict(written),
+            }
+        )
+    if as_json:
+        echo_json(repos=reports)
+    if unanswered:
+        raise BenchError(
+            f"{count(unanswered, 'rewrite')} got no answer. Run the same command again."
+        )
+
+
+def _in_experiments(workspace: Workspace, config: RepoConfig) -> set[str]:
+    """An experiment cannot go on once one of its statements has changed."""
+    paths = [workspace.runs / config.id, *workspace.runs.glob(f"{config.id}@*")]
+    folders = [folder for folder in map(ExperimentFolder, paths) if folder.exists()]
+    return {planned.id for folder in folders for planned in folder.experiment().plan.queue}
+
+
+def _rewrite(
+    engine: Engine, config: RepoConfig, in_use: set[str], target: int | None, model: str | None
+) -> Rewritten:
+    shelf = Shelf(engine.workspace, config.id)
+    with shelf.writing():
+        tickets = shelf.load()
+        todo = due(tickets, in_use, target)
+        if held := len(due(tickets, (), target)) - len(todo):
+            engine.log(
+                f"Not rewriting {count(held, 'ticket')} that an experiment has begun with. To "
+                f"rewrite them, move that experiment out of {engine.workspace.runs.name}/."
+            )
+        repo = open_clone(engine.workspace, config.clone_url)
+        return rewrite(engine, config, repo, todo, model or config.agent.model)
+
+
+def _print_filters(config: RepoConfig, found: Harvest, from_tracker: bool) -> None:
+    looked_at = count(len(found.mined) + found.dropped.total(), "change")
+    echo(f"{config.id}: {count(len(found.mined), 'ticket')} from {looked_at}. Dropped:")
+    for reason in Dropped:
+        if from_tracker or reason not in OF_TRACKERS:
+            echo(f"  {found.dropped[reason]:>6,}  {reason.value}")
+
+
+def _print_result(config: RepoConfig, sources: Counter[str], written: Rewritten | None) -> None:
+    if written:
+        spent = "an unknown amount" if written.spent_usd is None else f"${written.spent_usd:,.2f}"
+        echo(
+            f"Rewrote {count(len(written.accepted), 'statement')}; {len(written.rejected):,} "
+            f"rejected keep the commit's message. Rewrites have cost {spent} in all."
+        )
+    if not sources:
+        echo(f"tickets/{config.id}.json holds no ticket. Check `test_patterns` and `ticket_after`.")
+        return
+    mix = ", ".join(f"{number:,} {source}" for source, number in sources.most_common())
+    echo(f"tickets/{config.id}.json holds {count(sources.total(), 'ticket')}. Statements: {mix}.")
+    echo("Next: bench calibrate")

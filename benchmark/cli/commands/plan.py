@@ -1,0 +1,76 @@
+"""Show what a run would cost and what it could detect."""
+
+import math
+import typing
+
+import click
+
+from benchmark.cli.options import (
+    echo,
+    echo_json,
+    json_option,
+    model_option,
+    name_option,
+    repo_option,
+    with_engine,
+)
+from benchmark.cli.selection import calibrated_configs, with_agent
+from benchmark.config import RepoConfig
+from benchmark.config.schema import AgentKind
+from benchmark.engine import Engine
+from benchmark.paired.analysis.forecast import Forecast, forecast
+from benchmark.paired.analysis.outlook import outlook_json, outlook_lines
+from benchmark.paired.folder import ExperimentFolder
+from benchmark.paired.planning import Design, draft_experiment
+from benchmark.paired.records import State
+
+
+@click.command()
+@repo_option
+@name_option
+@click.option(
+    "--effect",
+    type=click.FloatRange(1, 100, max_open=True),
+    metavar="POINTS",
+    help="A gain in pass rate to size the run for, such as 5 for five points.",
+)
+@click.option("--agent", type=click.Choice(typing.get_args(AgentKind)), help="As for `run`.")
+@model_option
+@click.option("--repeats", type=click.IntRange(1, 100), metavar="K", help="As for `run`.")
+@click.option("--design", type=click.Choice(typing.get_args(Design)), help="As for `run`.")
+@json_option
+@with_engine(workers=None)
+def command(
+    engine: Engine,
+    repo: str | None,
+    name: str | None,
+    effect: float | None,
+    agent: str | None,
+    model: str | None,
+    repeats: int | None,
+    design: Design | None,
+    as_json: bool,
+) -> None:
+    """Show the smallest effects that the tickets at hand can reveal, and the likely spend and time.
+
+    Nothing is run or saved. For an experiment that has begun this shows its stored plan, or with
+    any of run's flags a new one.
+    """
+    if effect is not None and math.isnan(effect):
+        raise click.BadParameter("give a number of points, such as 5.", param_hint="--effect")
+    workspace = engine.workspace
+
+    def look_ahead(config: RepoConfig) -> Forecast:
+        folder = ExperimentFolder.named(workspace, config.id, name)
+        as_stored = folder.exists() and not (agent or model or repeats or design)
+        if as_stored and (state := folder.state()).trials:
+            return forecast(workspace, folder.experiment(), state)
+        draft = draft_experiment(engine, with_agent(config, agent, model), name, repeats, design)
+        return forecast(workspace, draft, State())
+
+    found = [look_ahead(config) for config in calibrated_configs(workspace, repo)]
+    wanted = effect / 100 if effect else None
+    if as_json:
+        echo_json(experiments=[outlook_json(each, wanted) for each in found])
+    else:
+        echo("\n\n".join("\n".join(outlook_lines(each, wanted)) for each in found))

@@ -1,0 +1,38 @@
+"""Write RESULTS.md from the stored trials."""
+
+import click
+
+from benchmark.cli.options import echo, echo_json, json_option, name_option, repo_option, workspace
+from benchmark.errors import InputError
+from benchmark.paired.analysis.json_form import analysis_json
+from benchmark.paired.analysis.wording import analysis_lines
+from benchmark.paired.folder import find_experiments
+from benchmark.paired.results import load_evidence, write_markdown
+
+
+@click.command()
+@repo_option
+@name_option
+@json_option
+def command(repo: str | None, name: str | None, as_json: bool) -> None:
+    """Write RESULTS.md, a report for each experiment, and their plots.
+
+    The files always hold every experiment that was started. --repo and --name choose only what
+    is printed.
+    """
+    here = workspace()
+    chosen = {folder.path for folder in find_experiments(here, repo, name)}
+    if not chosen:
+        raise InputError(
+            f"No experiment in {here.runs}. Start one with `bench run`, or name the workspace "
+            "with `bench -C DIR`."
+        )
+    experiments = load_evidence(here)
+    written = write_markdown(here, experiments)
+    analyses = [evidence.analysis for evidence in experiments if evidence.path in chosen]
+    if as_json:
+        echo_json(experiments=[analysis_json(analysis) for analysis in analyses])
+        return
+    for analysis in analyses:
+        echo("\n".join([f"{analysis.experiment.name}:", *analysis_lines(analysis), ""]))
+    echo(f"Wrote {', '.join(path.name for path in written if path.suffix == '.md')}.")

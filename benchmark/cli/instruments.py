@@ -1,0 +1,29 @@
+"""What audit, walkthrough, usecase and judge say and take in the same way."""
+
+from pathlib import Path
+
+import click
+
+from benchmark.cli.options import Command, check_label, workspace
+from benchmark.text import printable
+
+
+def label_option(instrument: str, default: str) -> Command:
+    text = f"Keep the results in runs/_{instrument}/LABEL/. Default: {default}."
+    return click.option("--name", metavar="LABEL", callback=check_label, help=text)
+
+
+def origin_options(command: Command) -> Command:
+    """--repo, --branch and --commit, which name the docs to read."""
+    for option in (
+        click.option("--commit", metavar="C", help="Take this commit or tag."),
+        click.option("--branch", metavar="B", help="Take the tip of this branch."),
+        click.option("--repo", metavar="PATH_OR_URL", help="A folder is read as it is on disk."),
+    ):
+        command = option(command)
+    return command
+
+
+def announce_report(folder: Path) -> None:
+    page = folder.relative_to(workspace().root) / "index.html"
+    click.echo(printable(f"Report: {page}"), err=True)

@@ -1,0 +1,35 @@
+"""What `run` and `grade` leave behind and print, however they end."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+
+from benchmark.cli.options import echo, echo_json
+from benchmark.errors import BudgetSpent, Paused
+from benchmark.paired.analysis import comparisons_json, summary_lines
+from benchmark.paired.folder import ExperimentFolder
+from benchmark.paired.results import write_results
+from benchmark.workspace import Workspace
+
+
+@contextlib.contextmanager
+def reporting(
+    workspace: Workspace, folders: Sequence[ExperimentFolder], as_json: bool
+) -> Iterator[None]:
+    try:
+        yield
+    except (BudgetSpent, Paused):
+        _report(workspace, folders, as_json)
+        raise
+    _report(workspace, folders, as_json)
+
+
+def _report(workspace: Workspace, folders: Sequence[ExperimentFolder], as_json: bool) -> None:
+    found = [(folder.experiment(), folder.state()) for folder in folders if folder.exists()]
+    write_results(workspace)
+    if as_json:
+        echo_json(experiments=[comparisons_json(*each) for each in found])
+        return
+    for experiment, state in found:
+        heading = [f"{experiment.name}:"] if len(found) > 1 else []
+        echo("\n".join([*heading, *summary_lines(experiment, state)]))
+    echo("The full report is in RESULTS.md.")

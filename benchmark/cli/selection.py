@@ -1,0 +1,39 @@
+"""Which repos a command works on, and with which agent."""
+
+from collections.abc import Callable
+
+from benchmark.config import RepoConfig, load_configs
+from benchmark.errors import InputError
+from benchmark.tickets.shelf import Shelf
+from benchmark.workspace import Workspace
+
+
+def ready_configs(
+    workspace: Workspace, repo: str | None, ready: Callable[[RepoConfig], bool]
+) -> list[RepoConfig]:
+    """The named repo, or all that are ready. If none is, all are tried, to say what they lack."""
+    configs = load_configs(workspace, repo)
+    if len(configs) == 1:
+        return configs
+    return list(filter(ready, configs)) or configs
+
+
+def calibrated_configs(workspace: Workspace, repo: str | None) -> list[RepoConfig]:
+    def is_ready(config: RepoConfig) -> bool:
+        shelf = Shelf(workspace, config.id)
+        return shelf.exists() and any(ticket.admitted for ticket in shelf.load())
+
+    return ready_configs(workspace, repo, is_ready)
+
+
+def with_agent(config: RepoConfig, kind: str | None, model: str | None) -> RepoConfig:
+    agent = config.agent
+    agent = agent.model_copy(update={"kind": kind or agent.kind, "model": model or agent.model})
+    if agent.kind == "command" and not agent.command:
+        raise InputError("--agent command needs `agent.command`. Add it to the config.")
+    if agent.kind == "claude-code" and agent.model in ("opus", "sonnet", "haiku", "fable"):
+        raise InputError(
+            f"`{agent.model}` is an alias, with which Claude Code may switch models unasked. "
+            "Give the model's full id."
+        )
+    return config.model_copy(update={"agent": agent})
