@@ -1,0 +1,1 @@
+"""How much time and memory the harness takes. docs/performance.md gives the method."""
