@@ -116,8 +116,12 @@ class Engine:
         spec = replace(spec, tool=ClaudeCode().install(self.backend, spec))
         return CliModel(name, gateway, lambda: self.backend.open(spec))
 
-    def attempt(self, work: Callable[[], R]) -> R | Unmeasured:
-        """Do one unit of work, trying again where the outcome table says so."""
+    def attempt(self, work: Callable[[], R], *, final: bool = False) -> R | Unmeasured:
+        """Do one unit of work, trying again where the outcome table says so.
+
+        While the model's service is down, --wait gives nothing up. Without it, work that is
+        `final`, which no later command would try again, pauses the run.
+        """
         tries = 0
         while True:
             try:
@@ -131,9 +135,14 @@ class Engine:
                 if self._backend:
                     self._backend.check()
                 tries += 1
-                if tries > RETRIES:
+                down = next((gateway for gateway in self._gateways if gateway.down), None)
+                if tries <= RETRIES:
+                    self.log(f"Trying again ({tries} of {RETRIES}). {error}")
+                elif ending == "outage" and down and (final or self.options.wait):
+                    down.await_recovery()
+                    tries = 0
+                else:
                     return Unmeasured(ending, self.redactor.text(str(error)))
-                self.log(f"Trying again ({tries} of {RETRIES}). {error}")
 
     def each(
         self,

@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from benchmark.config import RepoConfig
@@ -185,7 +184,7 @@ class _Run:
                 grading.start()
                 return self._runner.run(ticket, trial, folder, workplace.open, next(tries))
 
-            result = self._attempt(attempt)
+            result = self._engine.attempt(attempt, final=True)
             if isinstance(result, Unmeasured):
                 return self._give_up(trial, result, next(tries) - 1)
             self._dearest = max(self._dearest, result.cost_usd or 0)
@@ -193,15 +192,6 @@ class _Run:
             self._index.record(finished)
             self._prepare_next(ticket)
             return self._engine.attempt(lambda: self._marker.mark(finished, grading))
-
-    def _attempt(self, attempt: Callable[[], TrialResult]) -> TrialResult | Unmeasured:
-        """No trial is given up while the service is down, or a night offline would lose all."""
-        while True:
-            result = self._engine.attempt(attempt)
-            outage = isinstance(result, Unmeasured) and result.ending == "outage"
-            if not (outage and self._gateway and self._gateway.down):
-                return result
-            self._gateway.await_recovery()
 
     def _prepare_next(self, current: Ticket) -> None:
         """Have the next trial's sandbox start while this one is graded."""

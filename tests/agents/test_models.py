@@ -6,6 +6,7 @@ import pytest
 from pydantic import BaseModel
 
 from benchmark.agents import ClaudeCode, InvalidAnswer, Job
+from benchmark.engine import Engine, Options, Unmeasured
 from benchmark.errors import InfraError
 from benchmark.sandbox import Spec, Toolchain
 from tests.support.server import KEY, TOKEN, fail, say, steps, use
@@ -81,6 +82,17 @@ def test_a_malformed_answer_is_not_asked_again(engine, server, with_key, tmp_pat
     with pytest.raises(InvalidAnswer):
         engine.model(MODEL, engine.gateway(tmp_path)).ask("unit", "Be brief.", "A colour?", Colour)
     assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("wait", [False, True])
+def test_wait_sits_out_a_service_that_is_down(bench, server, with_key, monkeypatch, tmp_path, wait):
+    monkeypatch.setattr("benchmark.gateway.service.RETRY_DELAYS_SEC", ())
+    monkeypatch.setattr("benchmark.gateway.service.OUTAGE_PAUSE_SEC", 0.1)
+    server.script = lambda _: fail(503) if len(server.requests) <= 7 else say('{"name": "red"}')
+    with Engine(bench.workspace, Options("local", wait=wait)) as engine:
+        model = engine.model(MODEL, engine.gateway(tmp_path))
+        answer = engine.attempt(lambda: model.ask("unit", "Be brief.", "A colour?", Colour))
+    assert (isinstance(answer, Unmeasured), len(server.requests)) == (not wait, 8 if wait else 3)
 
 
 @pytest.mark.docker
