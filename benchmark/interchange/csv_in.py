@@ -9,6 +9,7 @@ from pathlib import Path
 
 from benchmark.errors import InputError
 from benchmark.gateway.ledger import Usage
+from benchmark.interchange import csv_plan
 from benchmark.interchange.outside import (
     DEFAULT_PLAN,
     MAX_ARMS,
@@ -27,6 +28,7 @@ _REQUIRED = {
 _OPTIONAL = {
     "cost_usd": ("cost",),
     **dict.fromkeys(("experiment", "repeat", "design", "ending", "tokens", "turns", "seconds"), ()),
+    **dict.fromkeys(csv_plan.COLUMNS, ()),
 }
 _UNKNOWN = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\\n")
 _WORDS = {
@@ -38,7 +40,7 @@ _LARGEST = 1e15
 _SMALLEST = 1e-12
 
 
-def read_results(path: Path, baseline: str | None, margin: float) -> list[Outside]:
+def read_results(path: Path, baseline: str | None, margin: float | None) -> list[Outside]:
     """One experiment, or one for each value in the `experiment` column."""
     groups: defaultdict[str, list[Row]] = defaultdict(list)
     rows = read_table(path, _REQUIRED, _OPTIONAL)
@@ -49,14 +51,29 @@ def read_results(path: Path, baseline: str | None, margin: float) -> list[Outsid
         groups[row.text("experiment") if named else path.stem].append(row)
     found = []
     for name, group in groups.items():
-        observations = list(map(_observation, group))
-        _require_distinct(group, observations)
-        _require_no_stray_arm(group)
-        d2 = all(row["design"].lower() == "d2" for row in group)
-        plan = DEFAULT_PLAN.replace(margin=margin, design="d2" if d2 else "fixed")
         source = f"{path.name} (experiment `{name}`)" if named else path.name
-        found.append(assemble(name, source, observations, baseline, plan))
+        exported = csv_plan.ExportedPlan.find(group)
+        if not exported:
+            found.append(_read(name, source, group, baseline, margin or DEFAULT_PLAN.margin))
+        elif exported.rows:
+            read = _read(name, source, exported.rows, baseline, margin or exported.margin)
+            found.append(replace(read, experiment=exported.restored(read.experiment)))
+    if not found:
+        raise InputError(f"{path} has no settled ticket. Go on with the run, and export it again.")
     return found
+
+
+def _read(
+    name: str, source: str, rows: Sequence[Row], baseline: str | None, margin: float
+) -> Outside:
+    observations = list(map(_observation, rows))
+    _require_distinct(rows, observations)
+    _require_no_stray_arm(rows)
+    for column in ("tokens", "turns"):
+        _require_clear_thousands(rows, column)
+    d2 = all(row["design"].lower() == "d2" for row in rows)
+    plan = DEFAULT_PLAN.replace(margin=margin, design="d2" if d2 else "fixed")
+    return assemble(name, source, observations, baseline, plan)
 
 
 def _observation(row: Row) -> Observation:
@@ -103,6 +120,19 @@ def _whole(row: Row, column: str) -> int | None:
     if amount is not None and not amount.is_integer():
         raise row.error(f"`{column}` is {row[column][:40]}. Write a whole number.")
     return None if amount is None else int(amount)
+
+
+def _require_clear_thousands(rows: Sequence[Row], column: str) -> None:
+    """`12.000` is twelve thousand beside `12.345`, but may be twelve where all end like it."""
+    known = [row for row in rows if row[column].lower() not in _UNKNOWN]
+    if not all(re.fullmatch(r"\d+[.,]000", row[column]) for row in known):
+        return
+    for row in known:
+        if (value := _whole(row, column)) != (units := int(row[column][:-4])):
+            raise row.error(
+                f"`{column}` is {row[column]!r}, which could be {units} or {value}. Write the "
+                "column without decimals or separators."
+            )
 
 
 def _require_distinct(rows: Sequence[Row], observations: Sequence[Observation]) -> None:

@@ -3,38 +3,50 @@
 import csv
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from benchmark.paired.analysis import read_stored
+from benchmark.paired.analysis.settled import settled_prefix
 from benchmark.paired.folder import ExperimentFolder
+from benchmark.paired.records import Experiment, State, TrialId
 from benchmark.text import printable
+from benchmark.workspace import Workspace
 
 COLUMNS = (
     *("experiment", "ticket", "arm", "repeat", "passed", "cost_usd", "tokens", "turns", "seconds"),
     *("ending", "design", "agent", "model", "title"),
+    *("role", "place", "planned_tickets", "settled_tickets", "margin"),
 )
 
 
-def trials_csv(folders: Iterable[ExperimentFolder]) -> str:
+def trials_csv(workspace: Workspace, folders: Iterable[ExperimentFolder]) -> str:
     """One row for each finished trial, in the order of the queue."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(COLUMNS)
     for folder in folders:
-        experiment = folder.experiment()
-        setup, plan = experiment.setup, experiment.plan
-        agent = setup.agent.kind if setup.agent else "imported"
-        model = setup.agent.model if setup.agent and not setup.is_control else ""
-        queue = {ticket.id: (place, ticket.title) for place, ticket in enumerate(plan.queue)}
-        entries = [(t.id, t.entry) for t in folder.trials() if t.id.ticket in queue]
-        for trial, entry in sorted(entries, key=lambda each: (queue[each[0].ticket], each[0])):
-            passed = int(entry.status == "passed") if entry.graded else None
-            cells = (
-                *(experiment.name, *trial, passed),
-                *(entry.cost_usd, entry.tokens, entry.turns, entry.seconds, entry.ending),
-                *(plan.design, agent, model, queue[trial.ticket][1]),
-            )
+        for cells in _rows(*read_stored(workspace, folder, rebuild=True)):
             writer.writerow(inert(cell) if isinstance(cell, str) else cell for cell in cells)
     return text.getvalue()
+
+
+def _rows(experiment: Experiment, state: State) -> Iterator[tuple[object, ...]]:
+    setup, plan = experiment.setup, experiment.plan
+    agent = setup.agent.kind if setup.agent else "imported"
+    model = setup.agent.model if setup.agent and not setup.is_control else ""
+    roles = {arm.name: arm.role for arm in setup.arms}
+    places = {ticket.id: place for place, ticket in enumerate(plan.queue, 1)}
+    settled = len(settled_prefix(experiment, state))
+    trials = (t for t in map(TrialId.parse, state.trials) if t.ticket in places and t.arm in roles)
+    for place, trial in sorted((places[trial.ticket], trial) for trial in trials):
+        entry = state.trials[str(trial)]
+        passed = int(entry.status == "passed") if entry.graded else None
+        yield (
+            *(experiment.name, *trial, passed),
+            *(entry.cost_usd, entry.tokens, entry.turns, entry.seconds, entry.ending),
+            *(plan.design, agent, model, plan.queue[place - 1].title),
+            *(roles[trial.arm], place, plan.size, settled, plan.margin),
+        )
 
 
 def inert(text: str) -> str:

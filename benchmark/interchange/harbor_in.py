@@ -63,6 +63,7 @@ class _Step(Frozen):
 class _Result(_Step):
     schema_version: int = 1
     task_name: str = Field(min_length=1)
+    finished_at: datetime | None = None
     agent_info: _Agent | None = None
     verifier_result: _Rewards | None = None
     reward_valid: bool = True
@@ -92,11 +93,14 @@ def read_job(arm: str, folder: Path) -> Job:
             f"{folder} is not the folder of a Harbor job with results. Give the one whose "
             "subfolders are trials, such as jobs/JOB_NAME."
         )
-    agents, observations = set(), []
+    agents, timed = set(), []
     for path in paths:
         result = read_json(path, _Result, MAX_RESULT_BYTES)
         agents.add(printable(result.agent))
-        observations.append(_observation(arm, path, result))
+        ended = result.finished_at.timestamp() if result.finished_at else 0
+        timed.append((ended, _observation(arm, path, result)))
+    # Folders have random names. In order of ending, an attempt keeps its number as a job goes on.
+    observations = [each for _, each in sorted(timed, key=lambda pair: pair[0])]
     if len(agents) > 1:
         raise InputError(
             f"{folder} mixes {' and '.join(sorted(agents))}, which cannot be one arm. "

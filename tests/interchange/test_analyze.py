@@ -3,6 +3,7 @@ import pytest
 from tests.interchange.counts import DOC_WIKI, counts_of, pairs
 
 HEADER = "ticket,arm,passed"
+PLANNED = f"{HEADER},place,planned_tickets,settled_tickets,margin"
 
 
 @pytest.fixture
@@ -70,7 +71,7 @@ def test_repeats_do_not_count_as_more_tickets(analyze):
 def test_a_spreadsheets_spelling_gives_the_same_cost_ratio(analyze):
     lines = ["Results", "Ticket;Arm;Passed;Cost (USD);Tokens"]
     for n in range(12):
-        lines += [f"#{n};Baseline;PASS;$2,00;1.000", f"#{n};docs;no;1,50 USD;3.000"]
+        lines += [f"#{n};Baseline;PASS;$2,00;1.250", f"#{n};docs;no;1,50 USD;3.000"]
     [found] = analyze(lines)
     ratios = found["comparisons"][0]["ratios"]
     assert counts_of(found) == (0, 12, 0, 0)
@@ -89,6 +90,10 @@ def test_a_spreadsheets_spelling_gives_the_same_cost_ratio(analyze):
         ([HEADER, *rows((2, 0, 0, 0)), "0,docs,0"], "results.csv:6: ticket `0`"),
         ([HEADER, *rows((3, 0, 0, 0)), "9,baseline,1", "9,dcos,0"], "results.csv:9: arm 'dcos'"),
         ([f"{HEADER},cost_usd", "1,baseline,1,-2"], "`cost_usd` cannot be -2"),
+        ([f"{HEADER},turns", "1,baseline,1,12.000", "1,docs,1,"], "could be 12 or 12000"),
+        ([PLANNED, "1,docs,1,1,9,1,0.1", "2,docs,1,2,8,1,0.1"], "`planned_tickets` differs"),
+        ([PLANNED, "1,docs,1,1,9,0,0.1"], "no settled ticket"),
+        ([PLANNED, "1,docs,1,1,9,1,10"], "`margin` is 10"),
         ([f"{HEADER},repeat", "1,docs,1,0"], "from 1"),
         ([f"{HEADER},repeat", "1,docs,1,1", "1,docs,0,1"], "also on line 2"),
         ([f"{HEADER},repeat", "1,baseline,1,1", "1,a,1,2", "1,a.2,0,1"], "another's repeat"),

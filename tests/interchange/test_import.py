@@ -127,6 +127,15 @@ def test_a_harbor_reward_counts_unless_harbor_voids_it(bench, call):
     assert (ratios["cost_usd"]["docs_total"], ratios["tokens"]["docs_total"]) == (1.0, 220)
 
 
+def test_a_harbor_job_can_gain_attempts_under_any_folder_name(bench, call):
+    for folder, reward, day in (("a__z", 1, 1), ("a__b", 0, 2)):
+        trial = harbor_trial("a", reward, finished_at=f"2026-01-0{day}T00:00:00Z")
+        bench.write({f"{job}/{folder}/result.json": trial for job in ("plain", "rich")})
+        done = call("import", "harbor", "baseline=plain", "docs=rich", "--json")
+    assert done.json["experiments"][0]["comparisons"][0]["docs_rate"] == 0.5
+    assert "spend unknown" not in call("status").out
+
+
 @pytest.mark.parametrize(
     ("extra", "jobs", "message"),
     [
@@ -152,9 +161,10 @@ def test_exported_csv_gives_the_same_analysis_and_holds_no_formula(bench, call):
     gap = {"1:wiki": {"status": "error"}}
     bench.write({"theirs.json": tickets(*changes), "state.json": state((5, 1, 6, 2), **gap)})
     call("import", "doc-wiki", "theirs.json")
-    imported = call("import", "doc-wiki", "state.json", "--json").json
+    [imported] = call("import", "doc-wiki", "state.json", "--json").json["experiments"]
     call("export", "csv", "--dest", "out.csv")
-    assert call("analyze", "out.csv", "--json").json == imported
+    [found] = call("analyze", "out.csv", "--json").json["experiments"]
+    assert found | {"notices": imported["notices"]} == imported
 
     rows = list(csv.DictReader(io.StringIO(call("export", "csv").out)))
     shown = [row["title"] for row in rows[:8:2]]

@@ -86,6 +86,26 @@ def test_missing_results_can_undo_a_verdict():
     assert compared([*results(23, 0, 15, 22), "P X"])["verdict"] == "helps"
 
 
+@pytest.mark.parametrize(
+    ("table", "gaps", "claim"),
+    [
+        ((51, 6, 3, 32), ["X F"] * 4 + ["F X"] * 6, "a gain of 10 points or more is ruled out"),
+        ((51, 3, 6, 32), ["X P"] * 4 + ["P X"] * 6, "a loss of 10 points or more is ruled out"),
+        ((100, 0, 10, 100), ["F X"] * 10, "by less than the margin"),
+    ],
+)
+def test_nothing_is_ruled_out_that_the_missing_results_allow(table, gaps, claim):
+    assert claim in said(results(*table))
+    text = said(results(*table) + gaps)
+    assert claim not in text
+    assert "(missing results)" not in text
+
+
+def test_a_pass_rate_is_never_rounded_to_all_or_none():
+    assert "Pass rate over 99% in docs and 100% in baseline" in said(results(299, 1, 0, 0))
+    assert "Pass rate under 1% in docs and 0% in baseline" in said(results(0, 0, 1, 299))
+
+
 def test_several_arms_share_the_error_rate():
     rows = [f"{row} {row[-1]} {row[-1]}" for row in results(23, 0, 5, 22)]
     arms = {"docs": "docs", "twin": "a/a", "filler": "placebo"}
@@ -124,6 +144,7 @@ def test_cost_is_a_ratio_of_typical_tickets_beside_the_totals():
     assert (cost["tickets"], cost["unknown"], cost["zero"]) == (10, ["t0"], ["t1"])
     assert [cost["ratio"], cost["baseline_total"], cost["docs_total"]] == approx([0.8, 110, 87.2])
     assert "Cost is lower: -20.0% for a typical ticket" in "".join(summary_lines(*made))
+    assert "No ratio exists for 1 ticket on which an arm cost $0" in "".join(summary_lines(*made))
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,16 @@
+import csv
+import shutil
 import time
 
 import pytest
 from pytest import approx
 
+from benchmark.gateway import Usage
 from benchmark.paired.analysis import forecast_lines
 from benchmark.paired.records import State
-from tests.results.made import Made, results
+from benchmark.tickets import Ticket
+from benchmark.tickets.shelf import Shelf
+from tests.results.made import MODEL, Made, results
 
 CONFIG = "{clone_url: x, test_command: x, test_patterns: [x]}"
 
@@ -45,6 +50,68 @@ def test_report_prints_the_chosen_experiment_and_writes_all(workspace, cli):
     assert found["name"] == "shop@late"
     assert "| 1 | 2 | 3 | 4 | 10 | +10.0 |" in (workspace.root / "RESULTS.md").read_text()
     assert "There are: shop, shop@late" in cli("report", "--repo", "bank", code=2).err
+
+
+def test_report_names_the_tickets_that_were_excluded_after_grading(workspace, cli):
+    Made(["F P", "P P", "- -"]).save(workspace)
+    blank = Ticket(id="t", title="", base_commit="", fix_commit="", test_files=(), src_files=())
+    reasons = {"t0": "flaky", "t1": None, "t2": "never ran"}
+    Shelf(workspace, "shop").save(blank.replace(id=id, excluded=why) for id, why in reasons.items())
+    [found] = cli("report", "--json").json["experiments"]
+    assert found["excluded_after_grading"] == [{"ticket": "t0", "reason": "flaky"}]
+    assert found["comparisons"][0]["pairs"] == 2
+    assert "Excluded after grading, and still counted: 1 ticket." in cli("report").out
+
+
+def test_a_copy_of_an_experiment_does_not_pass_for_it(workspace, cli):
+    path = Made(["P F"]).save(workspace).folder.path
+    shutil.move(path, path.with_name("shop.old"))
+    Made(["F P"] * 2).save(workspace)
+    for command in ("report", "status"):
+        found = cli(command, "--json").json["experiments"]
+        assert {e["name"]: e["settled_tickets"] for e in found} == {"shop": 2, "shop.old": 1}
+    assert "over 2 tickets" in (workspace.root / "RESULTS-shop.md").read_text()
+
+
+def test_a_late_price_reaches_every_command(workspace, cli):
+    made = Made(["P P", "P F", "- -"]).save(
+        workspace, lambda t: {"usage": Usage(input=500_000), "cost_usd": {"t1": 2.0}.get(t.ticket)}
+    )
+    for trial in made.statuses:
+        made.bill(str(trial), {"t1": 2.0}.get(trial.ticket), tokens=500_000)
+    made.folder.rebuild().save(made.folder.path / "state.json")
+    workspace.repos.mkdir()
+    (workspace.repos / "shop.yaml").write_text(CONFIG)
+    assert "spend unknown" in cli("status").out
+    (workspace.root / "prices.yaml").write_text(f"{MODEL}: {{input: 3, output: 15}}")
+    [status], [report], [plan] = (
+        cli(command, "--json").json["experiments"] for command in ("status", "report", "plan")
+    )
+    assert status["comparisons"] == report["comparisons"]
+    assert (status["spent_usd"], plan["spend_usd"]) == (7, 3.5)
+    rows = csv.DictReader(cli("export", "csv").out.splitlines())
+    assert [float(row["cost_usd"]) for row in rows] == [1.5, 1.5, 2, 2]
+
+
+EXPORTED = {
+    "unfinished": Made([*results(23, 0, 5, 22), "F U", "F P", "- -"]),
+    "extended": Made([*results(23, 0, 5, 22), "P F"], size=50),
+    "margin": Made(results(43, 7, 7, 43), margin=0.05),
+    "placebo": Made(["F P P"] * 12, arms={"docs": "docs", "filler": "placebo"}),
+    "control": Made(["P P", "FPFF PPXF", "X F", "F P"], kind="planted", design="d2"),
+    "repeats": Made(["PFF PPF", "FFF FXP", "PP- PP-"], repeats=3),
+}
+
+
+@pytest.mark.parametrize("kind", EXPORTED)
+def test_analyze_on_an_export_gives_the_report_however_it_is_sorted(workspace, cli, kind):
+    EXPORTED[kind].save(workspace, lambda trial: {"cost_usd": len(str(trial)) / 8})
+    header, *rows = cli("export", "csv").out.splitlines()
+    (workspace.root / "out.csv").write_text("\n".join([header, *reversed(rows)]))
+    [found] = cli("analyze", "out.csv", "--json").json["experiments"]
+    [report] = cli("report", "--json").json["experiments"]
+    del found["notices"]
+    assert found == {key: report[key] for key in found}
 
 
 def test_a_first_forecast_invents_no_spend(workspace):

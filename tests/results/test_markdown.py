@@ -78,6 +78,32 @@ def test_only_experiments_without_a_common_ticket_are_pooled(workspace):
     assert "interim, 1 of 2" in row(text, "[shop@again]")
 
 
+def test_a_stand_in_for_the_model_is_named_first_and_never_pooled(workspace):
+    Made(results(2, 0, 1, 1)).save(workspace)
+    made = Made(results(0, 0, 20, 0), "bank")
+    made.experiment = made.experiment.replace(endpoints=("http://stand-in",))
+    made.save(workspace)
+    text = report(workspace)
+    assert "cannot tell what answered: `bank`" in text.split("\n\n")[1]
+    assert "ooled" not in text
+
+
+def test_the_overview_says_which_arms_are_not_docs(workspace):
+    Made(["F P"] * 12, arms={"twin": "a/a"}).save(workspace)
+    Made(["- -"], "bank").save(workspace)
+    assert "| `twin` (a/a) |" in row(report(workspace), "[shop]")
+
+
+def test_the_ticket_table_marks_what_the_verdict_counts(workspace):
+    Made(["FF PX", "PF FP", "PP P-", "FF PP", "-- --"], repeats=2).save(workspace)
+    text = report(workspace)
+    notes = [row(text, f"{n + 1} | `t{n}`").split("|")[-2].strip() for n in range(5)]
+    assert notes == ["differs, sidecar", "", "not counted yet", "not counted yet", ""]
+    assert "The arms differ on 1 ticket." in text
+    assert "a finished run of 5 tickets" in text
+    assert "This one has reached 2." in text
+
+
 def test_retries_missing_trials_and_all_spend_are_counted(workspace):
     made = Made(["P P", "F X"]).save(
         workspace, lambda trial: {"retries": {"t0/docs": 1, "t1/docs": 2}.get(str(trial), 0)}

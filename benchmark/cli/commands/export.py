@@ -44,10 +44,11 @@ def command() -> None:
 )
 def csv(repo: str | None, name: str | None, dest: Path | None) -> None:
     """One row for each trial, as `bench analyze` reads it."""
-    folders = find_experiments(workspace(), repo, name)
+    here = workspace()
+    folders = find_experiments(here, repo, name)
     if not folders:
         raise InputError("There are no trials to export. Start some with `bench run`.")
-    text = trials_csv(folders).encode()
+    text = trials_csv(here, folders).encode()
     if dest:
         write_atomic(dest, text)
     else:

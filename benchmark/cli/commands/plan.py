@@ -18,6 +18,7 @@ from benchmark.cli.selection import calibrated_configs, with_agent
 from benchmark.config import RepoConfig
 from benchmark.config.schema import AgentKind
 from benchmark.engine import Engine
+from benchmark.paired.analysis import read_stored
 from benchmark.paired.analysis.forecast import Forecast, forecast
 from benchmark.paired.analysis.outlook import outlook_json, outlook_lines
 from benchmark.paired.folder import ExperimentFolder
@@ -62,9 +63,10 @@ def command(
 
     def look_ahead(config: RepoConfig) -> Forecast:
         folder = ExperimentFolder.named(workspace, config.id, name)
-        as_stored = folder.exists() and not (agent or model or repeats or design)
-        if as_stored and (state := folder.state()).trials:
-            return forecast(workspace, folder.experiment(), state)
+        if folder.exists() and not (agent or model or repeats or design):
+            experiment, state = read_stored(workspace, folder)
+            if state.trials:
+                return forecast(workspace, experiment, state)
         draft = draft_experiment(engine, with_agent(config, agent, model), name, repeats, design)
         return forecast(workspace, draft, State())
 

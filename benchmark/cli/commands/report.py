@@ -7,7 +7,8 @@ from benchmark.errors import InputError
 from benchmark.paired.analysis.json_form import analysis_json
 from benchmark.paired.analysis.wording import analysis_lines
 from benchmark.paired.folder import find_experiments
-from benchmark.paired.results import load_evidence, write_markdown
+from benchmark.paired.results import Evidence, load_evidence, write_markdown
+from benchmark.text import count
 
 
 @click.command()
@@ -29,10 +30,19 @@ def command(repo: str | None, name: str | None, as_json: bool) -> None:
         )
     experiments = load_evidence(here)
     written = write_markdown(here, experiments)
-    analyses = [evidence.analysis for evidence in experiments if evidence.path in chosen]
+    shown = [evidence for evidence in experiments if evidence.path in chosen]
     if as_json:
-        echo_json(experiments=[analysis_json(analysis) for analysis in analyses])
+        echo_json(experiments=list(map(_as_json, shown)))
         return
-    for analysis in analyses:
-        echo("\n".join([f"{analysis.experiment.name}:", *analysis_lines(analysis), ""]))
+    for evidence in shown:
+        lines = [f"{evidence.experiment.name}:", *analysis_lines(evidence.analysis)]
+        if evidence.lapsed:
+            lapsed = count(len(evidence.lapsed), "ticket")
+            lines.append(f"Excluded after grading, and still counted: {lapsed}.")
+        echo("\n".join([*lines, ""]))
     echo(f"Wrote {', '.join(path.name for path in written if path.suffix == '.md')}.")
+
+
+def _as_json(evidence: Evidence) -> dict[str, object]:
+    lapsed = [{"ticket": id, "reason": reason} for id, reason in sorted(evidence.lapsed.items())]
+    return {**analysis_json(evidence.analysis), "excluded_after_grading": lapsed}

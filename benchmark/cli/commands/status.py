@@ -17,10 +17,11 @@ def command(repo: str | None, name: str | None, as_json: bool) -> None:
     It changes nothing and works during a run. Look as often as you like: the intervals allow
     for it.
     """
-    found = [progress_of(folder) for folder in find_experiments(workspace(), repo, name)]
+    here = workspace()
+    found = [progress_of(here, folder) for folder in find_experiments(here, repo, name)]
     if as_json:
         echo_json(experiments=[progress_json(progress) for progress in found])
     elif found:
         echo("\n\n".join("\n".join(progress_lines(progress)) for progress in found))
     else:
-        echo(f"No experiment in {workspace().runs} yet. Start one with `bench run`.")
+        echo(f"No experiment in {here.runs} yet. Start one with `bench run`.")

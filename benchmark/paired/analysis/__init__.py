@@ -3,6 +3,7 @@
 from benchmark.paired.analysis.comparison import Analysis, Comparison, analyse, verdict_is_in
 from benchmark.paired.analysis.forecast import forecast_lines
 from benchmark.paired.analysis.json_form import comparisons_json
+from benchmark.paired.analysis.stored import read_stored
 from benchmark.paired.analysis.wording import summary_lines
 
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "analyse",
     "comparisons_json",
     "forecast_lines",
+    "read_stored",
     "summary_lines",
     "verdict_is_in",
 ]

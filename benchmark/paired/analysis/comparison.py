@@ -9,7 +9,7 @@ from benchmark.paired.analysis.passes import Passes, compare_passes
 from benchmark.paired.analysis.resources import METRICS, Metric, Ratio, compare_resource
 from benchmark.paired.analysis.settled import Settled, settled_prefix
 from benchmark.paired.records import ArmInfo, Experiment, State
-from benchmark.stats import LOOK_EVERY, Look, mid_p
+from benchmark.stats import LOOK_EVERY, Look, mid_p, ticket_rates
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,16 @@ class Analysis:
             for entry in entries
             if not entry.graded
         )
+
+    def differing(self, arm: str) -> list[Settled]:
+        """The tickets on which an arm did better or worse than the baseline."""
+        d2 = self.experiment.plan.design == "d2"
+        return [
+            ticket
+            for ticket in self.tickets
+            if (rates := ticket_rates(ticket.runs(BASELINE), ticket.runs(arm), d2=d2))
+            and rates.difference
+        ]
 
 
 def analyse(experiment: Experiment, state: State) -> Analysis:

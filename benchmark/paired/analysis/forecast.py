@@ -10,6 +10,7 @@ from benchmark.config import BASELINE
 from benchmark.errors import InputError
 from benchmark.paired.analysis import units
 from benchmark.paired.analysis.settled import Settled, settled_prefix
+from benchmark.paired.analysis.stored import experiment_in, read_stored
 from benchmark.paired.folder import find_experiments
 from benchmark.paired.records import D2_REPEATS, Entry, Experiment, State
 from benchmark.paired.schedule import is_settled, trials_of
@@ -142,9 +143,9 @@ def _same_agent(workspace: Workspace, experiment: Experiment) -> list[tuple[Expe
     for folder in find_experiments(workspace):
         # Another experiment's damage is for `bench report` to name, and must not stop this run.
         with contextlib.suppress(InputError):
-            other = folder.experiment()
+            other = experiment_in(folder)
             if other != experiment and identity(other) == identity(experiment):
-                found.append((other, folder.state()))
+                found.append(read_stored(workspace, folder))
     return found
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from benchmark.paired.analysis.comparison import Analysis, Comparison, analyse
 from benchmark.paired.analysis.passes import Passes
 from benchmark.paired.analysis.resources import Ratio
-from benchmark.paired.analysis.wording import cautions, verdict_sentence
+from benchmark.paired.analysis.wording import cautions, notices, verdict_sentence
 from benchmark.paired.records import Experiment, State
 
 
@@ -29,6 +29,7 @@ def analysis_json(analysis: Analysis) -> dict[str, Any]:
             {"arm": arm, "cause": cause, "trials": trials}
             for (arm, cause), trials in sorted(analysis.missing.items())
         ],
+        "notices": notices(experiment),
         "warnings": cautions(analysis),
     }
 

@@ -31,14 +31,26 @@ class Passes:
     @property
     def fragile(self) -> bool:
         """Whether the missing results could change the verdict."""
-        intervals = (self.interval, *self.extremes) if self.interval and self.extremes else ()
-        return len({verdict_of(interval, self.margin) for interval in intervals}) > 1
+        return len({verdict_of(interval, self.margin) for interval in self._intervals}) > 1
+
+    @property
+    def rules_out_gain(self) -> bool:
+        """One of the margin or more, whatever the missing results were."""
+        return max((interval.high for interval in self._intervals), default=1) < self.margin
+
+    @property
+    def rules_out_loss(self) -> bool:
+        return min((interval.low for interval in self._intervals), default=-1) > -self.margin
 
     @property
     def verdict(self) -> Verdict:
         if not self.interval or self.fragile:
             return "inconclusive"
         return verdict_of(self.interval, self.margin)
+
+    @property
+    def _intervals(self) -> tuple[Interval, ...]:
+        return (self.interval, *(self.extremes or ())) if self.interval else ()
 
 
 def compare_passes(

@@ -10,9 +10,11 @@ from benchmark.paired.analysis import units
 from benchmark.paired.analysis.comparison import Analysis, analyse
 from benchmark.paired.analysis.json_form import analysis_json
 from benchmark.paired.analysis.settled import entries_of
+from benchmark.paired.analysis.stored import read_stored
 from benchmark.paired.analysis.wording import analysis_lines
 from benchmark.paired.folder import ExperimentFolder
 from benchmark.paired.records import State
+from benchmark.workspace import Workspace
 
 _STATUSES = ("passed", "failed", "ungraded", "unmeasured", "pending")
 
@@ -26,8 +28,8 @@ class Progress:
     """By arm and status."""
 
 
-def progress_of(folder: ExperimentFolder) -> Progress:
-    experiment, state = folder.experiment(), folder.state()
+def progress_of(workspace: Workspace, folder: ExperimentFolder) -> Progress:
+    experiment, state = read_stored(workspace, folder)
     analysis = analyse(experiment, state)
     trials: dict[str, Counter[str]] = {arm.name: Counter() for arm in experiment.setup.arms}
     for ticket in experiment.plan.queue:
@@ -61,7 +63,7 @@ def progress_lines(progress: Progress) -> list[str]:
         phase = f"paused until {local_time(state.paused_until)}"
     if state.spent_usd is not None:
         phase += f", {units.dollars(state.spent_usd)} spent"
-    elif any(entry.tokens for entry in state.trials.values()):
+    elif not experiment.imported_from and any(entry.tokens for entry in state.trials.values()):
         phase += ", spend unknown"
     width = max(map(len, progress.trials))
     lines = [f"{experiment.name}: {phase}"]

@@ -8,6 +8,12 @@ def points(fraction: float) -> str:
     return f"{100 * fraction:+.1f}" if fraction else "0.0"
 
 
+def percent(rate: float) -> str:
+    """A pass rate. Only all is 100%, and only none is 0%."""
+    text = f"{rate:.0%}"
+    return {"0%": "under 1%", "100%": "over 99%"}.get(text, text) if 0 < rate < 1 else text
+
+
 def span(interval: Interval) -> str:
     return f"{points(interval.low)} to {points(interval.high)}"
 

@@ -5,7 +5,7 @@ from benchmark.paired.analysis import units
 from benchmark.paired.analysis.comparison import Analysis, Comparison, analyse, plan_repeats
 from benchmark.paired.analysis.passes import Passes
 from benchmark.paired.records import ArmInfo, Experiment, State
-from benchmark.stats import MIN_RATIO_TICKETS, Interval
+from benchmark.stats import MIN_RATIO_TICKETS
 from benchmark.text import count
 
 CEILING = 0.85
@@ -47,7 +47,7 @@ def notices(experiment: Experiment) -> list[str]:
     if setup.sandbox == "local":
         found.append("Local sandbox: nothing was isolated.")
     if experiment.imported_from:
-        found.append(f"Imported from {experiment.imported_from}: bench ran none of these trials.")
+        found.append(f"Imported from {experiment.imported_from}: nothing was run or checked here.")
     return found
 
 
@@ -76,16 +76,16 @@ def verdict_sentence(passes: Passes, arm: ArmInfo | None = None) -> str:
     if passes.verdict == "inconclusive":
         return (
             f"Inconclusive: compatible with {units.span(interval)} points "
-            f"(estimate {units.points(interval.estimate)}){_ruled_out(interval, margin)}."
+            f"(estimate {units.points(interval.estimate)}){_ruled_out(passes)}."
         )
     effect = _EFFECTS.get(arm.role if arm else "docs", _DOCS_EFFECTS)[passes.verdict]
-    small = max(-interval.low, interval.high) < margin
+    small = passes.rules_out_gain and passes.rules_out_loss
     return f"{effect}: {figures}{f', by less than the margin of {units.size(margin)}' * small}."
 
 
-def _ruled_out(interval: Interval, margin: float) -> str:
-    side = "gain" if interval.high < margin else "loss" if interval.low > -margin else None
-    return f"; a {side} of {units.size(margin)} or more is ruled out" if side else ""
+def _ruled_out(passes: Passes) -> str:
+    side = "gain" if passes.rules_out_gain else "loss" if passes.rules_out_loss else None
+    return f"; a {side} of {units.size(passes.margin)} or more is ruled out" if side else ""
 
 
 def support(analysis: Analysis, comparison: Comparison) -> list[str]:
@@ -99,8 +99,9 @@ def support(analysis: Analysis, comparison: Comparison) -> list[str]:
         if plan_repeats(analysis.experiment)
         else f"{tally.docs_only:,} passed only in {name}, {tally.baseline_only:,} only in baseline"
     )
+    baseline, docs = map(units.percent, passes.rates)
     found = [
-        f"Pass rate {passes.rates.docs:.0%} in {name} and {passes.rates.baseline:.0%} in baseline, "
+        f"Pass rate {docs} in {name} and {baseline} in baseline, "
         f"over {count(tally.pairs, 'ticket')}: {split}."
     ]
     agent = analysis.experiment.setup.agent
@@ -128,9 +129,14 @@ def cost_sentence(comparison: Comparison) -> str | None:
     )
     if cost.unknown:
         spend += f", without {count(len(cost.unknown), 'ticket')} of unknown cost"
+    if cost.zero:
+        spend += f". No ratio exists for {count(len(cost.zero), 'ticket')} on which an arm cost $0"
     typical = cost.typical
     if not typical:
-        return f"{spend}. An interval for cost needs {MIN_RATIO_TICKETS} tickets."
+        return (
+            f"{spend}. An interval for cost needs the ratios of {MIN_RATIO_TICKETS} tickets, and "
+            f"has {cost.tickets}."
+        )
     finding = "lower" if typical.high < 1 else "higher" if typical.low > 1 else "inconclusive"
     return (
         f"Cost is {finding}: {units.change(typical.estimate)} for a typical ticket "
@@ -165,12 +171,12 @@ def cautions(analysis: Analysis) -> list[str]:
     rates = [each.rates for each in compared if each.rates and each.tally.pairs >= _WARN_FROM]
     if rates and (baseline := min(rate.baseline for rate in rates)) >= CEILING:
         found.append(
-            f"Ceiling: the baseline already passes {baseline:.0%}, so docs have little room to "
-            "help. Use harder tickets or a weaker model, or judge by cost."
+            f"Ceiling: the baseline already passes {units.percent(baseline)}, so docs have little "
+            "room to help. Use harder tickets or a weaker model, or judge by cost."
         )
     if rates and (best := max(map(max, rates))) <= FLOOR:
         found.append(
-            f"Floor: no arm passes more than {best:.0%}, so these tickets can hardly show a "
+            f"Floor: the best arm passes {units.percent(best)}, so these tickets can hardly show a "
             "difference. Read some transcripts, and check the statements and the agent's limits."
         )
     if missing := analysis.missing.total():

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from benchmark.paired.analysis import Analysis
 from benchmark.paired.analysis.wording import verdict_sentence
+from benchmark.paired.records import ArmInfo
 from benchmark.paired.results import cells
 from benchmark.paired.results.evidence import Evidence
 from benchmark.paired.results.integrity import integrity_blocks
@@ -46,6 +47,9 @@ def overview_blocks(
         "Control runs, in which no model was involved: ": [
             each.name for each in experiments if each.setup.is_control
         ],
+        "Not sent to Anthropic's API, so bench cannot tell what answered: ": [
+            each.name for each in experiments if each.endpoints
+        ],
         "Run in the local sandbox, where nothing was isolated: ": [
             each.name for each in experiments if each.setup.sandbox == "local"
         ],
@@ -58,16 +62,17 @@ def overview_blocks(
     for analysis in analyses:
         name = analysis.experiment.name
         look = "planned" if analysis.look.planned else "interim"
-        progress = f"{look}, {len(analysis.tickets):,} of {analysis.experiment.plan.size:,}"
+        done, size = len(analysis.tickets), analysis.experiment.plan.size
+        progress = f"{look}, {done:,}{' of' if done <= size else ', past the planned'} {size:,}"
         for each in analysis.comparisons:
             about: list[Inline] = [
                 Link(name, report_of(name)),
                 _agent(analysis),
-                Mono(each.arm.name),
+                [Mono(each.arm.name), _role(each.arm)],
                 progress,
             ]
             rows.append([*about, *cells.result_cells(each.passes)])
-            bars.append((f"{name}: {each.arm.name}{_mark(analysis)}", each.passes))
+            bars.append((f"{name}: {each.arm.name}{_role(each.arm)}{_mark(analysis)}", each.passes))
     yield Paragraph(
         "Every experiment that was started in this workspace, finished or not. Differences are in "
         "points of pass rate against the baseline. Each interval allows for its own experiment's "
@@ -82,7 +87,7 @@ def overview_blocks(
 
 def _pool(pool: Pool) -> Paragraph:
     names = cells.joined(Mono(member.experiment.name) for member in pool.members)
-    subject: Inline = [Mono(pool.arm), " in ", names]
+    subject: Inline = [Mono(pool.arm), _mark(pool.members[0]), " in ", names]
     if not pool.passes:
         return Paragraph(["Not pooled: ", subject, ", which share tickets."])
     return Paragraph(
@@ -102,6 +107,11 @@ def _agent(analysis: Analysis) -> str:
     if setup.is_control:
         return f"{setup.agent.kind} (control)"
     return f"{setup.agent.kind}, {setup.agent.model}"
+
+
+def _role(arm: ArmInfo) -> str:
+    """Without it, `helps` beside a placebo would read as a result for the docs."""
+    return f" ({arm.role})" * (arm.role != "docs")
 
 
 def _mark(analysis: Analysis) -> str:

@@ -5,13 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmark.config import load_configs
-from benchmark.config.load import load_prices
-from benchmark.errors import InputError
 from benchmark.files import digest
-from benchmark.gateway.ledger import Row, read_ledger
-from benchmark.gateway.prices import Prices
+from benchmark.gateway.ledger import read_ledger
 from benchmark.paired.analysis import Analysis, analyse
+from benchmark.paired.analysis.late_prices import LatePrices
+from benchmark.paired.analysis.stored import experiment_in
 from benchmark.paired.folder import JUDGEMENT, PROMPT, ExperimentFolder, Trial, find_experiments
 from benchmark.paired.records import Experiment, Judgement, State, TrialId
 from benchmark.records import DamagedRecord
@@ -64,8 +62,8 @@ def load_evidence(workspace: Workspace) -> list[Evidence]:
 
 
 def _load(workspace: Workspace, folder: ExperimentFolder) -> Evidence:
-    experiment = folder.experiment()
-    pricer = _LatePrices(workspace, experiment)
+    experiment = experiment_in(folder)
+    pricer = LatePrices(workspace, experiment)
     ledger: dict[tuple[str, str], Spend] = {}
     for row in read_ledger(folder.path):
         attempt = row.unit, row.attempt
@@ -75,7 +73,7 @@ def _load(workspace: Workspace, folder: ExperimentFolder) -> Evidence:
     repriced = 0
     for trial in folder.trials():
         result, grade = trial.result, trial.grade
-        if result.cost_usd is None and (cost := pricer.of_trial(trial)) is not None:
+        if result.cost_usd is None and (cost := pricer.of_trial(result)) is not None:
             result = result.replace(cost_usd=cost)
             repriced += 1
         grade = grade and grade.replace(tests={}, output="")
@@ -119,38 +117,3 @@ def _judgements(trials: Sequence[Trial]) -> dict[TrialId, Judgement]:
             if judgement := Judgement.find(trial.folder / JUDGEMENT):
                 found[trial.id] = judgement
     return found
-
-
-class _LatePrices:
-    """Prices that the config has gained since the run. It is read only if a cost is unknown."""
-
-    def __init__(self, workspace: Workspace, experiment: Experiment) -> None:
-        self._workspace = workspace
-        self._experiment = experiment
-        self._prices: Prices | None = None
-
-    def of_row(self, row: Row) -> float | None:
-        if row.cost_usd is None and (prices := self._for(row.model)):
-            return prices.cost(row.model, row.usage)
-        return row.cost_usd
-
-    def of_trial(self, trial: Trial) -> float | None:
-        agent, usage = self._experiment.setup.agent, trial.result.usage
-        if agent and usage and (prices := self._for(agent.model)):
-            return prices.cost(agent.model, usage)
-        return None
-
-    def _for(self, model: str) -> Prices | None:
-        if self._prices is None:
-            self._prices = self._read()
-        return self._prices if model in self._prices.overrides else None
-
-    def _read(self) -> Prices:
-        repo = self._experiment.repo
-        try:
-            return Prices(load_configs(self._workspace, repo)[0].prices)
-        except InputError:
-            # Results can outlive their config, but a mistake in one must not pass for no price.
-            if any(self._workspace.repos.glob(f"{repo}.y*ml")):
-                raise
-            return Prices(load_prices(self._workspace))

@@ -41,6 +41,8 @@ def ticket_blocks(evidence: Evidence, locate: cells.Locate, *, linked: bool) -> 
     priced = any(entry.cost_usd is not None for entry in index.values())
     # A ticket mined from git is named after its fix.
     fixes = any(t.fix_commit and not t.fix_commit.startswith(t.id) for t in experiment.plan.queue)
+    analysis = evidence.analysis
+    differing = {t.id for arm in experiment.setup.variants for t in analysis.differing(arm.name)}
     rows = []
     for position, ticket in enumerate(experiment.plan.queue, 1):
         found = list(entries_of(experiment, evidence.state, ticket.id))
@@ -49,7 +51,15 @@ def ticket_blocks(evidence: Evidence, locate: cells.Locate, *, linked: bool) -> 
         target = next(filter(None, first_runs), None) if linked else None
         name = Link(ticket.id, target.partition("#")[0]) if target else Mono(ticket.id)
         costs = map(_cost, runs) if priced else ()
-        notes = _notes(runs, unfair=bool(ticket.unfair))
+        done = [entry for _, entry in found if entry]
+        marks = {
+            "differs": ticket.id in differing,
+            "not counted yet": done and position > len(analysis.tickets),
+            "excluded since": ticket.id in evidence.lapsed,
+            "unfair": ticket.unfair,
+        }
+        endings = sorted({entry.ending for entry in done} - {"finished"})
+        notes = ", ".join([*filter(marks.get, marks), *endings])
         fix = [Mono(ticket.fix_commit[:10])] * fixes
         rows.append([position, name, *map(_statuses, runs), ticket.title, *fix, *costs, notes])
     yield Heading("Tickets")
@@ -67,14 +77,6 @@ def _statuses(runs: list[Entry | None]) -> Inline:
 def _cost(runs: list[Entry | None]) -> Inline:
     costs = [run.cost_usd for run in runs if run and run.graded]
     return cells.money(cells.total(costs)) if costs else ""
-
-
-def _notes(arms: list[list[Entry | None]], *, unfair: bool) -> str:
-    runs = [run for runs in arms for run in runs if run]
-    passes = {sum(run.status == "passed" for run in runs if run) for runs in arms}
-    complete = all(run and run.graded for runs in arms for run in runs)
-    notes = ["differs"] * (complete and len(passes) > 1) + ["unfair"] * unfair
-    return ", ".join(notes + sorted({run.ending for run in runs} - {"finished"}))
 
 
 def lapsed_notice(evidence: Evidence) -> Iterator[Block]:
@@ -122,7 +124,7 @@ def repeat_blocks(experiment: Experiment) -> Iterator[Block]:
 
 def _settings(experiment: Experiment) -> Iterator[tuple[Inline, Inline]]:
     setup, plan, agent = experiment.setup, experiment.plan, experiment.setup.agent
-    yield "Started", experiment.started_at
+    yield "Started" if agent else "Imported", experiment.started_at
     yield "bench", experiment.bench_version
     if agent:
         yield "Agent", f"{agent.kind} {setup.agent_version or ''}".strip()
@@ -137,7 +139,8 @@ def _settings(experiment: Experiment) -> Iterator[tuple[Inline, Inline]]:
         yield "Limits per trial", ", ".join(limits)
     runs = f"d2 (1 run, or {D2_REPEATS})" if plan.design == "d2" else count(plan.repeats, "run")
     margin = f"margin {units.size(plan.margin)}"
-    yield "Plan", f"{count(plan.size, 'ticket')}, {runs} per arm, {margin}, seed {plan.seed}"
+    seed = f", seed {plan.seed}" if agent else ""
+    yield "Plan", f"{count(plan.size, 'ticket')}, {runs} per arm, {margin}{seed}"
     yield "Sandbox", setup.sandbox
     yield "Image", setup.image
     yield "Docs as of", (setup.wiki_commit and Mono(setup.wiki_commit)) or ""

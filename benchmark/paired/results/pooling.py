@@ -22,10 +22,13 @@ def pools(analyses: Sequence[Analysis]) -> Iterator[Pool]:
     """One for each docs arm that several experiments ran with the same agent and design."""
     groups: dict[tuple[str, object], list[Analysis]] = defaultdict(list)
     for analysis in analyses:
-        setup, plan = analysis.experiment.setup, analysis.experiment.plan
+        experiment = analysis.experiment
+        setup, plan = experiment.setup, experiment.plan
         for arm in setup.variants:
             if (agent := setup.agent) and arm.role == "docs" and analysis.tickets:
-                alike = agent.kind, agent.model, agent.command, plan.design, plan.margin
+                # Behind another endpoint, a model's name can stand for anything.
+                model = agent.model, agent.effort, frozenset(experiment.endpoints)
+                alike = agent.kind, agent.command, model, plan.design, plan.margin
                 groups[arm.name, alike].append(analysis)
     for (name, _), members in groups.items():
         if len(members) > 1:

@@ -11,7 +11,6 @@ from benchmark.paired.records import Delivery, TrialId
 from benchmark.paired.results import cells
 from benchmark.paired.results.evidence import Evidence
 from benchmark.report import Block, Bullets, Heading, Inline, Link, Mono, Paragraph, Strong, Table
-from benchmark.stats import ticket_rates
 from benchmark.text import count
 
 NEVER, LOADED, READ = "Never loaded", "Loaded, but no page opened", "Read"
@@ -81,14 +80,11 @@ def _pages(deliveries: Sequence[Delivery]) -> Iterator[Block]:
 
 
 def _differences(evidence: Evidence, arm: str, locate: cells.Locate) -> Iterator[Block]:
-    plan = evidence.experiment.plan
-    titles = {ticket.id: ticket.title for ticket in plan.queue}
+    titles = {ticket.id: ticket.title for ticket in evidence.experiment.plan.queue}
     items: list[Inline] = []
-    for ticket in evidence.analysis.tickets:
-        rates = ticket_rates(ticket.runs(BASELINE), ticket.runs(arm), d2=plan.design == "d2")
-        if rates and rates.difference:
-            links = [*_links(ticket, BASELINE, locate), *_links(ticket, arm, locate)]
-            items.append([Mono(ticket.id), f" {titles[ticket.id]}: ", *cells.joined(links)])
+    for ticket in evidence.analysis.differing(arm):
+        links = [*_links(ticket, BASELINE, locate), *_links(ticket, arm, locate)]
+        items.append([Mono(ticket.id), f" {titles[ticket.id]}: ", *cells.joined(links)])
     if items:
         yield Paragraph(f"The arms differ on {count(len(items), 'ticket')}. Their transcripts:")
         yield Bullets(items)

@@ -33,7 +33,7 @@ def pass_rate_plot(rows: list[tuple[str, Passes]], path: str, control: bool) -> 
     bars = [
         Bar(
             label + " (control)" * control,
-            units.estimate(passes.interval),
+            units.estimate(passes.interval) + ", inconclusive (missing results)" * passes.fragile,
             passes.interval,
             cells.tone_of(passes.verdict),
             passes.margin,
@@ -76,14 +76,15 @@ def pass_rate_blocks(analysis: Analysis) -> Iterator[Block]:
         if each.mid_p is not None
     ]
     yield Paragraph(" ".join(notes))
-    if any(each.passes.verdict == "inconclusive" for each in analysis.comparisons):
+    documented = (c.passes for c in analysis.comparisons if c.arm.role in ("docs", "ablation"))
+    if any(passes.verdict == "inconclusive" for passes in documented):
         yield Paragraph(_reach(analysis))
     yield from _against_sources(analysis)
 
 
 def _reach(analysis: Analysis) -> str:
-    plan = analysis.experiment.plan
-    design = design_of(analysis.experiment, Population())
+    plan, done, assumed = analysis.experiment.plan, len(analysis.tickets), Population()
+    design = design_of(analysis.experiment, assumed)
     effect, needed = design.detectable_effect(plan.size), design.tickets_needed(plan.margin)
     reach = (
         f"has {POWER:.0%} power to detect a gain of about {100 * effect:.0f} points"
@@ -92,8 +93,11 @@ def _reach(analysis: Analysis) -> str:
     )
     more = f"; {units.size(plan.margin)} would take about {needed:,} tickets" if needed else ""
     return (
-        "Inconclusive does not mean that the docs do nothing. At a pass rate near 50%, a run of "
-        f"{count(plan.size, 'ticket')} {reach}{more}."
+        "Inconclusive does not mean that the docs do nothing. If the baseline passes "
+        f"{assumed.pass_rate:.0%} and two runs of a ticket disagree {assumed.noise:.0%} of the "
+        f"time, a finished run of {count(plan.size, 'ticket')} {reach}{more}."
+        + f" This one has reached {done:,}."
+        * (done != plan.size)
     )
 
 
