@@ -4,6 +4,7 @@ import functools
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from benchmark.git import Repository
 from benchmark.tickets.records import Ticket
@@ -11,6 +12,7 @@ from benchmark.tickets.records import Ticket
 # Shorter lines, such as `return None`, turn up anywhere.
 _SHORTEST_LINE = 16
 _SHORTEST_MESSAGE = 10
+_INDEXES = ("__init__", "index", "mod")
 
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _DEFINED = re.compile(
@@ -18,9 +20,16 @@ _DEFINED = re.compile(
     r"(?:\([^)]*\)\s*)?([A-Za-z_]\w*)"
 )
 _BOUND = re.compile(r"([A-Za-z_]\w*)\s*(?::[^=\n]*)?=(?!=)")
+# A field or a parameter with a type and no default, and a method in JavaScript.
+_MEMBER = re.compile(r"(?m)^(?:(?:pub|async|static|get|readonly) )*(\w+)(?:\??: |\(.*\).* \{$)")
+# A flag, a key or a variable of the environment.
+_TOKEN = re.compile(r"""["'](--[a-z][\w-]+|[A-Za-z]\w*)["'=]""")
+_IMPORTS = re.compile(r"(?m)^(?:.*\b(?:import|require)\b|\} from |use ).*")
 # Compounds only: an ordinary word in a sentence is no evidence of anything.
 _COMPOUND = re.compile(r"[A-Za-z0-9]_[A-Za-z0-9]|[a-z0-9][A-Z]|^_[A-Za-z]{3}")
 _STRING = re.compile(r""""((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'""")
+_TEMPLATE = re.compile(r"(?:^|[(,=] ?|return )`([^`\n]+)`")
+_PATTERN = re.compile(r"[(,] ?/\^?((?:[^/\\\n]|\\.)+?)\$?/[a-z]?[,)]")
 _NOT_CODE = re.compile(r"(#|//|/\*|\*|import |from \S+ import |use )")
 
 
@@ -104,19 +113,40 @@ class Additions:
         used = set(_WORD.findall(tests))
         defined = set(_DEFINED.findall("\n".join(self._code)))
         # A variable that both happen to use is no interface; a keyword or an attribute is.
-        reached = set(re.findall(r"\.(\w+)", tests)) | set(re.findall(r"[(,]\s*(\w+)=", tests))
+        reached = set(re.findall(r"(?:\.|::)(\w+)", tests))
+        reached |= set(re.findall(r"[(,]\s*(\w+)=", tests))
         reached |= set(_WORD.findall(" ".join(re.findall(r"\bimport\b.*", tests))))
-        return (defined & used) | (self._names() & reached)
+        code = "\n".join(self._code)
+        members = self._names() | set(_MEMBER.findall(code))
+        tokens = set(_TOKEN.findall(code)) & set(_TOKEN.findall(tests))
+        tokens = {token for token in tokens if token[0] == "-" or _COMPOUND.search(token)}
+        return (defined & used) | (members & reached) | tokens
+
+    def new_modules(self) -> dict[str, str]:
+        """By path, the names of the files that the fix adds and its tests import."""
+        imported = set(re.findall(r"[\w-]+", " ".join(_IMPORTS.findall("\n".join(self.in_tests)))))
+        paths = map(PurePosixPath, self._ticket.src_files)
+        names = {str(p): p.parent.name if p.stem in _INDEXES else p.stem for p in paths}
+        wanted = {path: name for path, name in names.items() if name in imported}
+        base = self._repo.tree(self._ticket.base_commit) if wanted else {}
+        # A module that becomes a package keeps its name.
+        return {
+            path: name
+            for path, name in wanted.items()
+            if not any(f"/{name}." in f"/{old}" or f"/{name}/" in f"/{old}" for old in base)
+        }
 
     def unfair(self) -> tuple[str, ...]:
         """Names and messages that the tests need, and that neither statement nor base gives."""
         statement = self._ticket.statement
-        names = self.interface() - set(_WORD.findall(statement))
+        given = {*_WORD.findall(statement), *re.findall(r"[\w-]+", statement)}
+        names = self.interface() - given
+        modules = set(self.new_modules().values()) - given
         said = [text for text in _strings(self._code) if " " in text]
         asked = [text for text in _strings(self.in_tests) if " " in text]
         messages = {min(a, b, key=len) for a in asked for b in said if a in b or b in a}
         messages = {text for text in messages if squeeze(text) not in squeeze(statement)}
-        return tuple(sorted(self._new(names, words=True) | self._new(messages)))
+        return tuple(sorted(modules | self._new(names, words=True) | self._new(messages)))
 
     def _lines(self) -> list[str]:
         before = set(map(squeeze, self.removed))
@@ -136,9 +166,10 @@ class Additions:
 
 
 def _strings(lines: Iterable[str]) -> Iterator[str]:
-    """String literals, cut where values are filled in."""
+    """String literals and JavaScript's patterns, cut where values are filled in."""
     for line in lines:
-        for double, single in _STRING.findall(line):
-            for piece in re.split(r"\{[^}]*\}|%[srd]|\\.", double or single):
+        quoted = (double or single for double, single in _STRING.findall(line))
+        for text in (*quoted, *_TEMPLATE.findall(line), *_PATTERN.findall(line)):
+            for piece in re.split(r"\$?\{[^}]*\}|%[srdqv]|\\.|\.[*+]", text):
                 if len(piece.strip()) >= _SHORTEST_MESSAGE:
                     yield piece.strip()

@@ -111,8 +111,7 @@ class _Writer:
     def __init__(self, repo: Repository, ticket: Ticket) -> None:
         self._repo = repo
         self._ticket = ticket
-        self._additions = Additions(repo, ticket.replace(title="", body=""))
-        self._needed = self._additions.unfair()
+        self._needed = Additions(repo, ticket.replace(title="", body="")).unfair()
 
     def statement(self, model: Model, store: Store) -> Statement | str:
         """The new statement, or what is wrong with it."""
@@ -130,7 +129,7 @@ class _Writer:
         if not written.issue:
             return written.invalid
         statement = Statement.cleaned(written.issue.title, written.issue.body, "model")
-        return self._fault(statement.on(self._ticket).statement) or statement
+        return self._fault(statement.on(self._ticket)) or statement
 
     def _prompt(self) -> str:
         ticket = self._ticket
@@ -145,18 +144,19 @@ class _Writer:
         }
         return "\n\n".join(f"<{tag}>\n{text}\n</{tag}>" for tag, text in parts.items() if text)
 
-    def _fault(self, text: str) -> str | None:
-        additions, words = self._additions, set(re.findall(r"\w+", text))
+    def _fault(self, ticket: Ticket) -> str | None:
+        text = ticket.statement
+        additions, words = Additions(self._repo, ticket), set(re.findall(r"\w+", text))
         if "\n" not in text:
             return "it has no body"
         if hits := additions.leaks(Pages({"it": text}), allowed=additions.interface()):
             return f"it holds `{hits[0].text[:100]}`, which the fix adds"
         for path in self._ticket.src_files:
-            if "/" in path and path in text:
+            if "/" in path and path in text and path not in additions.new_modules():
                 return f"it names {path}, where the fix is"
         tests = re.findall(r"\b(?:def|func|fn) +((?:test_|Test)\w+)", "\n".join(additions.in_tests))
         if named := sorted(words.intersection(tests) - set(self._needed)):
             return f"it names the hidden test `{named[0]}`"
-        if missing := [name for name in self._needed if name.isidentifier() and name not in words]:
+        if missing := additions.unfair():
             return f"it leaves out `{missing[0]}`, which the tests need"
         return None

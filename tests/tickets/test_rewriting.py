@@ -83,6 +83,15 @@ def test_a_bad_rewrite_is_rejected_and_not_paid_for_twice(mined, server, reply, 
     assert len(server.requests) == 1
 
 
+def test_a_rewrite_must_give_the_exact_message(shop, repo, server, with_key):
+    source = 'def pay(n):\n    raise ValueError(f"Cannot pay {n}: the till is closed")\n'
+    test = 'with raises(ValueError, match="the till is closed"):\n    pay(1)\n'
+    repo.commit("Say: the till is closed", {"shop/cart.py": source, "tests/test_cart.py": test})
+    [ticket] = shop.mine().tickets
+    server.script = steps(answer(body="`pay` should say that the till is shut."))
+    assert "leaves out `the till is closed`" in run(shop).rejected[ticket.id]
+
+
 def test_a_rate_limit_keeps_what_was_written(mined, server):
     mined.fix("Keep coupons")
     mined.mine()
