@@ -1,7 +1,7 @@
 """A branch's history as the changes that landed on it."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from benchmark.git import Repository
 from benchmark.tickets.filters import Dropped
 from benchmark.tickets.statements import Statement, without_conflicts
 
-_PULL_REQUEST = re.compile(r"^Merge(d in| pull request)|\(#\d+\)$|^Merge branch .* into '")
+_PULL_REQUEST = re.compile(r"^Merge(d in| pull request)|\(#(\d+)\)$|^Merge branch .* into '")
 _MERGE = re.compile(
     r"Merge(d in|d?\.?$| pull request| (remote(-tracking)? )?branch| tag| commit ('|from fork)"
     r"| \S+ into )|Automated merge with"
@@ -56,6 +56,15 @@ def read_commits(repo: Repository, *revisions: str, walk: bool = True) -> dict[s
         body = without_conflicts(body).strip()
         commits[name] = Commit(parents.split(), *times, author, subject, body)
     return commits
+
+
+def find_commits(repo: Repository, names: Iterable[str]) -> dict[str, str]:
+    """The full hashes of those names that stand for one commit, from one git process."""
+    plain = sorted(name for name in names if not re.search(r"[\s:@\0]", name))
+    request = "".join(f"{name}^{{commit}}\n" for name in plain).encode()
+    rows = repo.line("cat-file", "--batch-check", stdin=request).split("\n") if plain else []
+    answers = {name: row.split() for name, row in zip(plain, rows, strict=True)}
+    return {name: words[0] for name, words in answers.items() if words[1] == "commit"}
 
 
 def landed_changes(repo: Repository, tip: str) -> list[Candidate]:
@@ -106,8 +115,9 @@ class _Walk:
 
     def _brings_many(self, merge: Commit) -> bool:
         side = [self._commits[name] for name in self._chain(merge.parents[1])]
-        pulls = sum(bool(_PULL_REQUEST.search(commit.subject)) for commit in side)
-        return pulls > 1 or len(merge.parents) > 2 or bool(_SYNC.match(merge.subject))
+        # The commits of a topic branch may all end in the number of its one issue.
+        pulls = {m[2] or c.subject for c in side if (m := _PULL_REQUEST.search(c.subject))}
+        return len(pulls) > 1 or len(merge.parents) > 2 or bool(_SYNC.match(merge.subject))
 
     def _merged(self, name: str, merge: Commit) -> Candidate:
         side = [self._commits[other] for other in self._chain(merge.parents[1])]

@@ -10,7 +10,7 @@ from benchmark.config import RepoConfig
 from benchmark.git import Repository
 from benchmark.tickets.diffs import Touch, changed_lines, touched
 from benchmark.tickets.filters import Dropped
-from benchmark.tickets.history import Candidate
+from benchmark.tickets.history import Candidate, find_commits
 from benchmark.tickets.paths import PathRules, is_doc
 from benchmark.tickets.records import Ticket
 from benchmark.tickets.statements import Statement
@@ -104,6 +104,7 @@ class Miner:
         told = change.report() if change.report else Statement.of_commit(change.title, change.body)
         if isinstance(told, Dropped):
             return told
+        told = told.without_commits(self._hashes)
         if not told.title:
             return Dropped.NO_STATEMENT
         marks = {change.fix, *([told.url] if told.url and not change.chosen else ())}
@@ -124,6 +125,11 @@ class Miner:
             statement_source=told.source,
             url=told.url,
         )
+
+    def _hashes(self, words: set[str]) -> list[str]:
+        """Not a tag such as 20260101."""
+        found = find_commits(self._repo, words)
+        return [word for word, commit in found.items() if commit.startswith(word)]
 
 
 def _is_revert(change: Candidate) -> bool:

@@ -1,7 +1,7 @@
 """Statements without the pointers that would lead an agent to the real fix."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 from typing import Self
@@ -21,7 +21,8 @@ _CODE = re.compile(
 _COMMENT = re.compile(rf"{_CODE.pattern}|<!--(?:(?!<!--).)*?-->", re.DOTALL)
 _LINK = (
     r"https?://\S{1,300}?/(?:pulls?|pull-requests|merge_requests|commits?|compare|changeset"
-    r"|issues|work_items|discussions|ticket|security/advisories)/[^\s)>\]]*[^\s)>\].,;]"
+    r"|issues|work_items|discussions|ticket|security/advisories|(?:browse|issue)(?=/\w+-\d))"
+    r"/[^\s)>\]]*[^\s)>\].,;]"
 )
 _NUMBER = (
     r"(?:(?<![\w&'\"])(?:[\w.-]{1,40}/[\w.-]{1,100}|[a-z][\w-]{1,40})?#|(?<!\w)(?:gh-|!)"
@@ -29,13 +30,36 @@ _NUMBER = (
     r"|\b(?:PR|MR|pull request|(?<!\bI )(?<!\bwe )(?<!\byou )issue)[ _-]?#?|\b(?:bug|ticket) ?#"
     r"|(?:(?<=fixed )|(?<=fixes ))(?:bug|ticket) )[1-9]\d*\b(?![.,]\d)"
 )
-_HASH = r"(?<![\w#-])(?=[a-f]{0,40}\d)(?=\d{0,40}[a-f])[0-9a-f]{7,40}(?![\w-])"
-_POINTER = rf"(?:{_LINK}|{_NUMBER}|(?:\bcommit )?{_HASH}|(?<!/)\bGHSA(?:-\w{{4}}){{3}}\b)"
+_HEX = r"(?<![\w#-])(?<!\d\.)[0-9a-f]{7,40}(?![\w-]|\.\d)"
+# Ed25519 and 1e100000 are no hashes. Digits alone are one where they can count nothing.
+_HASH = (
+    rf"(?:(?:\bcommit )?(?=[a-f]{{0,40}}\d)(?=\d{{0,40}}[a-f])(?!ed25519\b|\de\d+\b){_HEX}"
+    rf"|\bcommit {_HEX}(?=[.,:;)]|$)|\b(?:in|by|from|of|see) commit {_HEX})"
+)
+_ADVISORY = r"(?<!/)\b(?:GHSA(?:-\w{4}){3}|CVE-\d{4}-\d{4,})\b"
+_POINTER = rf"(?:{_LINK}|{_NUMBER}|{_HASH}|{_ADVISORY})"
 _POINTERS = rf"(?:[ \t,]{{0,3}}(?:and )?{_POINTER})+"
 _CLOSES = r"\b(?:(?:this|which|and) (?:also |\w+ly )?)?(?:(?:close|fixe|resolve)[sd]|closing)\b:?"
 _VERB = (
     rf"(?:{_CLOSES}|\b(?:close|resolve|fix(?:ing)?|refs?|see(?: also)?|relate[sd] to|addresses"
     r"|implements)\b:?)"
+)
+
+# A key as Jira's looks like the name of a standard, a cipher or a model.
+_KEY = (
+    r"(?-i:(?<![\w/-])(?!(?:UTF|UCS|ISO|IEC|CP|KOI8?|LATIN|WINDOWS|GB|IBM|SHA\d?|MD|CRC|AES|RSA"
+    r"|FIPS|RFC|PEP|BCP|BIP|EIP|ERC|JSR|JEP|ECMA|ES|IEEE|ANSI|SQL|TLS|HTTP|CWE|EAN|GTIN|ISBN|CODE"
+    r"|BASE|UTC|GMT|WGS|EPSG|[AL]?GPL|BSD|MPL|GPT|COVID|X86)-)"
+    r"[A-Z][A-Z0-9]{1,9}-[1-9]\d{0,6}(?![\w-]|\.\d))"
+)
+_KEYS = rf"{_KEY}(?:(?:,? and |[, ]{{1,2}}){_KEY}){{0,20}}"
+# So it counts only where it is set apart from the sentence, or is all that a verb points to.
+_REFERENCE = re.compile(
+    rf"(?:\A|\n\n)(?:[*-] |\w+(?:\([\w -]+\))?: )?"
+    rf"(?:\[{_KEYS}\]|{_KEYS}(?::| --? | (?-i:[A-Z][a-z])))"
+    rf"|^{_KEYS}$|[(\[]{_KEYS}[)\]](?=\.?$| \(#)|^\w+\({_KEYS}\):|{_CLOSES} {_KEYS}"
+    rf"|(?:{_VERB}|\b(?:jira|issues?|tickets?):?) {_KEYS}(?=[.,:;)]|$| --? )",
+    re.IGNORECASE | re.MULTILINE,
 )
 
 
@@ -56,6 +80,7 @@ _ANYWHERE = _patterns(
 )
 _POINTERS_ANYWHERE = _patterns(
     rf"^[ \t]+{_VERB}{_POINTERS}\.?$",
+    rf"^(?:jira|issues?|tickets?):{_POINTERS}\.?$",
     rf"\[[^\]\n]{{0,300}}\]\({_LINK}\)",
 )
 _IN_PROSE = _patterns(
@@ -99,7 +124,8 @@ class Statement:
     @classmethod
     def cleaned(cls, title: str, body: str, source: str, url: str | None = None) -> Self:
         """Where the title was only a pointer, the body's first line takes its place."""
-        title, body = " ".join(clean(title).split()), clean(body)
+        keys = _references(title) | _references(body)
+        title, body = " ".join(clean(title, keys).split()), clean(body, keys)
         if not title:
             title, _, body = body.partition("\n")
         return cls(title, body.strip("\n"), source, url)
@@ -118,6 +144,18 @@ class Statement:
                 said.add(gist)
         return cls(whole.title.removeprefix("* "), "\n\n".join(kept), whole.source)
 
+    def without_commits(self, known: Callable[[set[str]], Collection[str]]) -> Self:
+        """Without the hashes that only the repo can tell from a number, a word or code."""
+        words = set(re.findall(_HEX, f"{self.title}\n{self.body}"))
+        if not (hashes := words and known(words)):
+            return self
+        quoted = rf"`({'|'.join(hashes)})`"
+        title, body = (
+            _as_pointers(hashes, re.sub(quoted, r"\1", text), "a1a1a1a")
+            for text in (self.title, self.body)
+        )
+        return self.cleaned(title, body, self.source, self.url)
+
     def on(self, ticket: Ticket) -> Ticket:
         return ticket.replace(
             title=self.title, body=self.body, statement_source=self.source, url=self.url
@@ -133,11 +171,13 @@ def without_conflicts(message: str) -> str:
     return _CONFLICTS.sub("", message) if "Conflicts:" in message else message
 
 
-def clean(text: str) -> str:
-    """Code is left alone but for links and whole hashes, since `#123456` there may be a colour."""
-    text = _without_line_ends(printable(text[: 2 * MAX_STATEMENT_CHARS].replace("\r\n", "\n")))
-    if "<!--" in text:
-        text = _COMMENT.sub(lambda match: match[1] or "", text)
+def clean(text: str, keys: Collection[str] | None = None) -> str:
+    """Code is left alone but for links and whole hashes, since `#123456` there may be a colour.
+
+    `keys` are a tracker's. By default they are those that this text refers to.
+    """
+    keys = _references(text) if keys is None else keys
+    text = _as_pointers(keys, _plain(text), "#1")
     # Every pointer has a digit, and most messages have none.
     points = re.search(r"\d", text) is not None
     text = _without(_ANYWHERE + _POINTERS_ANYWHERE * points, without_conflicts(text))
@@ -147,6 +187,25 @@ def clean(text: str) -> str:
     text = in_prose(partial(_without, prose), marked).replace("\0", "")
     text = re.sub(r"\n{3,}", "\n\n", _without_line_ends(_LEFT_IN_CODE.sub("", text)))
     return text.strip()[:MAX_STATEMENT_CHARS]
+
+
+def _plain(text: str) -> str:
+    text = _without_line_ends(printable(text[: 2 * MAX_STATEMENT_CHARS].replace("\r\n", "\n")))
+    return _COMMENT.sub(lambda match: match[1] or "", text) if "<!--" in text else text
+
+
+def _references(text: str) -> set[str]:
+    if not re.search(r"[A-Z\d]-\d", text):
+        return set()
+    prose = _CODE.sub("``", _plain(text).strip())
+    return set(re.findall(_KEY, " ".join(_REFERENCE.findall(prose))))
+
+
+def _as_pointers(words: Collection[str], text: str, pointer: str) -> str:
+    """The text with an ordinary pointer for each word, so that its verb and brackets go too."""
+    if not words:
+        return text
+    return in_prose(partial(re.sub, rf"(?<![\w/-])(?:{'|'.join(words)})\b", pointer), text)
 
 
 def in_prose(edit: Callable[[str], str], text: str) -> str:

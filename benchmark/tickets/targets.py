@@ -78,4 +78,4 @@ class TargetFinder:
             found = [test for test, module in self._tests.items() if module.mentions(name)]
             if 0 < len(found) <= _MOST_READERS:
                 return found
-        return [test for test in self._tests if PurePosixPath(test).stem == f"test_{stem}"]
+        return [t for t in self._tests if PurePosixPath(t).stem in (stem, f"test_{stem}")]

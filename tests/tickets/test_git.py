@@ -1,5 +1,7 @@
 """Mining from git alone."""
 
+from hashlib import sha1
+
 import pytest
 
 from benchmark.errors import InputError
@@ -106,6 +108,7 @@ def test_a_change_to_test_data_runs_the_tests_that_read_it_then(shop, repo):
     repo.commit("Move", {"tests/test_a.py": None, "tests/test_c.py": "load('prices')"})
     change("After the move", "tests/fixtures/prices.sql")
     change("A snapshot", "tests/__snapshots__/test_b.py.snap")
+    change("A syrupy snapshot", "tests/__snapshots__/test_b.ambr")
     change("Unread", "tests/notes/todo.txt")
     found = shop.mine()
     assert {ticket.title: ticket.run_files for ticket in found.tickets} == {
@@ -113,8 +116,32 @@ def test_a_change_to_test_data_runs_the_tests_that_read_it_then(shop, repo):
         "By folder": ("tests/test_b.py",),
         "After the move": ("tests/test_c.py",),
         "A snapshot": ("tests/test_b.py",),
+        "A syrupy snapshot": ("tests/test_b.py",),
     }
     assert counts(found)["no_test_to_run"] == 1
+
+
+def test_a_hash_of_digits_is_told_from_a_number_by_the_repo(shop, repo):
+    git, tree = Repository(repo.path / ".git"), repo.git("rev-parse", "HEAD^{tree}")
+    who = "D <d@example.com> 1 +0000"
+    head = f"tree {tree}\nparent {shop.start}\nauthor {who}\ncommitter {who}\n\n"
+    texts = (f"{head}{number}\n".encode() for number in range(10_000))
+    text = next(t for t in texts if sha1(b"commit %d\0%b" % (len(t), t)).hexdigest()[:7].isdigit())
+    digits = git.line("hash-object", "-wt", "commit", "--stdin", stdin=text)[:7]
+    repo.git("merge", "-q", "--ff-only", digits)
+    repo.git("tag", "20260101")
+    shop.fix(f"It loses 1234567 cents on 20260101 ({digits})\n\nIt broke in `{shop.start[:9]}`.")
+    [ticket] = shop.mine().tickets
+    assert ticket.statement == "It loses 1234567 cents on 20260101\n\nIt broke."
+
+
+def test_a_topic_branch_whose_commits_name_one_issue_is_one_change(shop, repo):
+    repo.git("switch", "-qc", "topic")
+    repo.commit("Show the tax bug (#4)", {"tests/test_tax.py": "assert 1\n"})
+    repo.commit("Add the tax (#4)", {"shop/tax.py": "rate = 1\n"})
+    repo.git("switch", "-q", "main")
+    merge = repo.merge("topic", "Merge pull request #6 from dev/topic")
+    assert [(t.base_commit, t.fix_commit) for t in shop.mine().tickets] == [(shop.start, merge)]
 
 
 def test_odd_file_names_survive(shop, repo):

@@ -41,6 +41,16 @@ HASH = "1a2b3c4d5e6f7a8b9c0d1a2b3c4d5e6f7a8b9c0d"
         ("Fixed Ticket 74. Round it", "Round it"),
         ("Round it\n\nCo-authored-by: Dev\n<dev@example.com>\nSeen-by: A <a@b.c>", "Round it"),
         ("Round it\n\nhttps://claude.ai/code/session_01\n\n--HG--\nbranch : trunk", "Round it"),
+        ("SHOP-12: Round it", "Round it"),
+        ("SHOP-12 Round it", "Round it"),
+        ("[SHOP-12] Round it as SHOP-12 asks", "Round it as asks"),
+        ("fix(SHOP-12): round it", "fix: round it"),
+        ("Read UTF-8 (SHOP-12, TAX2-7) (#5)", "Read UTF-8"),
+        ("Round it. Fixes SHOP-12 and SHOP-13.", "Round it."),
+        ("Round it\n\nJira: SHOP-12\nRefs: SHOP-13\nSHOP-14", "Round it"),
+        ("Round it, see https://acme.example/browse/SHOP-12", "Round it"),
+        ("Escape it (CVE-2026-12345)", "Escape it"),
+        ("It broke in commit 1234567 and stayed so", "It broke and stayed so"),
         ("Merge commit from fork\n\nRound it", "Round it"),
         ("Merge pull request from GHSA-abcd-2345-wxyz", ""),
         ("<!-- Describe\nthe `bug` -->\nIt \x1b[31mbroke", "It broke"),
@@ -62,6 +72,10 @@ def test_pointers_to_the_fix_are_removed(text, expected):
         "It is defaced at 0x7f3a2b1c9d00, with 12345678 rows",
         "See https://example.com/docs/tax#rounding for the rule",
         "The entity &#160; and an issue 2.5 times as large",
+        "UTF-8: skip the mark\n\nFixes SHA-256. See RFC-3339.\n\nUse a checksum (CRC-32)",
+        "SKU-123 is refused, and so is `[SKU-124]`. Fix SKU-125 lookups",
+        "Add Ed25519 keys, and read 1e100000 and 0.1234567e5",
+        "It cannot commit 1000000 rows",
         "It closes the file and fixes the total",
         "Since 2.0 it should return []",
         "In 3.1 the default is ().",
@@ -95,12 +109,19 @@ def test_a_squash_loses_what_tools_wrote(noise):
     assert Statement.of_commit("Round the total", f"* {noise}\n\n* Cents").body == "* Cents"
 
 
+def test_a_key_in_the_title_is_known_in_the_body():
+    told = Statement.of_commit("SHOP-12: Round it", "Cents are lost, as in SHOP-12 and SKU-1")
+    assert (told.title, told.body) == ("Round it", "Cents are lost, as and SKU-1")
+
+
 def test_the_body_stands_in_for_a_title_that_only_points():
     told = Statement.of_commit("Fixes #5", "Cents are lost\nwhen rounding")
     assert (told.title, told.body) == ("Cents are lost", "when rounding")
 
 
-@pytest.mark.parametrize("piece", [" ", "a.", "[", "<!--", "http://", "#1, ", "a1", "\n\n    "])
+@pytest.mark.parametrize(
+    "piece", [" ", "a.", "[", "<!--", "http://", "#1, ", "a1", "\n\n    ", "AB-1 "]
+)
 def test_a_huge_text_is_cut(piece):
     assert len(clean("x1" + piece * 50_000 + "x")) <= MAX_STATEMENT_CHARS
 

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from benchmark.errors import InputError
 from benchmark.git import Repository
 from benchmark.tables import NoHeader, Row, read_list, read_table
 from benchmark.text import printable
-from benchmark.tickets.history import Candidate, Commit, change_between, read_commits
+from benchmark.tickets.history import Candidate, Commit, change_between, find_commits, read_commits
 from benchmark.tickets.statements import Statement
 
 _REQUIRED = {"commit": ["fix_commit", "fix", "sha", "hash", "commit_hash", "commit_id"]}
@@ -21,6 +21,7 @@ _OPTIONAL = {
     "url": ["link"],
 }
 _HASH = r"[0-9a-fA-F]{7,64}"
+_TOO_SHORT = r"[0-9a-fA-F]{0,6}"
 _MOST_ERRORS = 10
 
 
@@ -36,7 +37,9 @@ def read_curated(repo: Repository, path: Path) -> Curated:
     rows = _rows(path)
     if not rows:
         raise InputError(f"{path} lists no commit. Give one a line, or a column headed `commit`.")
-    found = _resolve(repo, {name for row in rows for name in _names(row) if name})
+    # A short hash that lost a leading zero could name another commit.
+    names = {name for row in rows for name in _names(row) if not re.fullmatch(_TOO_SHORT, name)}
+    found = find_commits(repo, names)
     commits = read_commits(repo, *found.values(), walk=False)
     chosen: dict[str, tuple[Candidate, Statement | None, Row]] = {}
     errors = []
@@ -102,15 +105,6 @@ def _names(row: Row) -> tuple[str, str]:
     return (row["base"] or base).lstrip("'"), linked[1] if linked else fix.lstrip("'")
 
 
-def _resolve(repo: Repository, names: Iterable[str]) -> dict[str, str]:
-    """Short hashes are left out: one that lost a leading zero could name another commit."""
-    plain = sorted(name for name in names if not re.search(r"[\s:@\0]|^[0-9a-fA-F]{1,6}$", name))
-    request = "".join(f"{name}^{{commit}}\n" for name in plain).encode()
-    rows = repo.line("cat-file", "--batch-check", stdin=request).split("\n") if plain else []
-    answers = {name: row.split() for name, row in zip(plain, rows, strict=True)}
-    return {name: words[0] for name, words in answers.items() if words[1] == "commit"}
-
-
 def _change(
     repo: Repository, row: Row, found: Mapping[str, str], commits: Mapping[str, Commit]
 ) -> Candidate:
@@ -134,7 +128,7 @@ def _change(
 def _why_unknown(name: str) -> str:
     if re.fullmatch(r"\d+([.,]\d+)?[eE]\+\d+|\d+[.,]\d+([eE]\d+)?", name):
         return f"a spreadsheet made the number {name} of a hash. Format the column as text."
-    if re.fullmatch(r"[0-9a-fA-F]{1,6}", name):
+    if name and re.fullmatch(_TOO_SHORT, name):
         return f"{name} is too short to be sure of. Give 7 or more characters of the hash."
     return f"the repo has no commit `{name[:80]}`, or several. Give one commit's full hash."
 
