@@ -52,11 +52,12 @@ def harvest(
         else:
             with open_source(engine, config, repo) as changes:
                 mined = list(itertools.islice(miner.tickets(changes), target))
-        tickets = merge(repo, old, mined, in_use)
+        tickets = merge(repo, old, mined, in_use, chosen=bool(curated))
         shelf.save(tickets)
     held = {ticket.fix_commit: ticket for ticket in tickets if ticket.id in in_use}
     for new in mined:
         kept = held.get(new.fix_commit, new)
-        if new.statement_source == "curated" and kept.statement != new.statement:
-            engine.log(f"{kept.id} keeps its statement, because an experiment has begun with it.")
+        restated = new.statement_source == "curated" and kept.statement != new.statement
+        if restated or (curated and kept.base_commit != new.base_commit):
+            engine.log(f"{kept.id} stays as it is, because an experiment has begun with it.")
     return Harvest(mined, miner.dropped, tickets)

@@ -13,12 +13,19 @@ _CHOSEN_OR_PAID_FOR = ("model", "imported", "curated")
 
 
 def merge(
-    repo: Repository, old: Iterable[Ticket], mined: Iterable[Ticket], in_use: Collection[str] = ()
+    repo: Repository,
+    old: Iterable[Ticket],
+    mined: Iterable[Ticket],
+    in_use: Collection[str],
+    chosen: bool,
 ) -> tuple[Ticket, ...]:
-    """`in_use` are the ids of tickets in an experiment, whose task must stay as it is."""
+    """`in_use` are the ids of tickets in an experiment, whose task must stay as it is.
+
+    Where the user has `chosen` the commits, their bases count too.
+    """
     fresh = {ticket.fix_commit: ticket for ticket in mined}
     kept = [
-        _renewed(repo, ticket, fresh.get(ticket.fix_commit), ticket.id in in_use)
+        _renewed(repo, ticket, fresh.get(ticket.fix_commit), ticket.id in in_use, chosen)
         for ticket in old
         if ticket.calibration or ticket.excluded or ticket.statement_source in _CHOSEN_OR_PAID_FOR
     ]
@@ -38,11 +45,17 @@ def restated(repo: Repository, ticket: Ticket, statement: Statement) -> Ticket:
     return ticket.replace(calibration=ticket.calibration.replace(unfair=unfair))
 
 
-def _renewed(repo: Repository, old: Ticket, new: Ticket | None, in_use: bool) -> Ticket:
+def _renewed(
+    repo: Repository, old: Ticket, new: Ticket | None, in_use: bool, chosen: bool
+) -> Ticket:
     if not new:
         return old
+    same = new.base_commit == old.base_commit
+    moves = chosen and not (same or in_use)
     wins = not in_use and (_rank(new) > _rank(old) or new.statement_source == "curated")
-    if wins or new.base_commit == old.base_commit:
+    # These two tell of the old range of commits.
+    wins |= moves and old.statement_source in ("commit", "model")
+    if wins or moves or same:
         # If these moved, the calibration's key shows it to be stale.
         names = ("base_commit", "changed_lines", "test_files", "src_files", "run_files")
         old = old.replace(**{name: getattr(new, name) for name in names})

@@ -64,6 +64,14 @@ def test_several_commits_can_be_one_ticket(mine_from, fixes):
         assert len(ticket.run_files) == 2
 
 
+def test_a_chosen_base_replaces_that_of_a_calibrated_ticket(shop, mine_from, fixes):
+    mine_from(fixes[2])
+    shop.admit()
+    [ticket] = mine_from(f"{fixes[0]}..{fixes[2]}")
+    assert (ticket.base_commit, ticket.title) == (fixes[0], "Add the tax, fix")
+    assert shop.mine().tickets[0] == ticket
+
+
 def test_a_choice_outranks_the_filters_but_still_needs_tests(shop, repo, bench):
     large = shop.fix("Revert to cents", "renovate[bot]", **{"shop/big.py": "a\n" * 500})
     untested = repo.commit("No test", {"shop/cart.py": "a\n"})

@@ -145,6 +145,18 @@ def test_each_way_of_merging_gives_the_whole_change(shop, hub, repo):
     assert [(t.base_commit, t.fix_commit, t.src_files, t.test_files) for t in tickets] == expected
 
 
+def test_a_stacked_rebase_starts_after_the_one_below_it(shop, hub, repo):
+    repo.git("switch", "-qc", "stack")
+    own = [shop.fix("Lower"), shop.fix("Upper")]
+    repo.git("switch", "-q", "main")
+    repo.commit("Meanwhile", {"README.md": "x"})
+    repo.git("cherry-pick", *own)
+    lower, upper = repo.git("rev-parse", "HEAD^", "HEAD").split()
+    hub.merged(lower, issue(1), commits=own[:1])
+    hub.merged(upper, issue(2), commits=own)
+    assert {t.fix_commit: t.base_commit for t in shop.mine().tickets}[upper] == lower
+
+
 def test_the_statement_is_what_the_reporters_wrote(shop, hub, bench):
     body = f"<!-- Describe the bug -->\r\n{REPORT}\r\n\r\nFixed by #9."
     both = issue(8, title="No tax"), issue(7, title="Revert to cents", body=body, author=None)

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from datetime import UTC, datetime, time
 
 from benchmark.config import RepoConfig
@@ -11,11 +11,8 @@ from benchmark.git import Repository
 from benchmark.tickets.filters import Dropped
 from benchmark.tickets.history import Candidate, Commit, read_commits
 from benchmark.tickets.sources.github_api import Location
-from benchmark.tickets.sources.github_cache import Pull, Pulls
+from benchmark.tickets.sources.github_cache import ONE_REBASE_SEC, Pull, Pulls
 from benchmark.tickets.sources.reports import statement_of
-
-# The commits of one rebase are made together, if not always within the same second.
-_ONE_REBASE_SEC = 120
 
 
 @contextlib.contextmanager
@@ -27,16 +24,21 @@ def pull_requests(
     after = config.ticket_after
     since = datetime.combine(after, time(), UTC).timestamp() if after else 0
     with pulls.caching():
-        yield (_candidate(pull, history, since) for pull in pulls.newest_first(since))
+        yield (
+            _candidate(pull, history, pulls.merge_commits, since)
+            for pull in pulls.newest_first(since)
+        )
 
 
-def _candidate(pull: Pull, history: Mapping[str, Commit], since: float) -> Candidate | Dropped:
+def _candidate(
+    pull: Pull, history: Mapping[str, Commit], landed: Container[str], since: float
+) -> Candidate | Dropped:
     if pull.merged_at < since:
         return Dropped.BEFORE_TICKET_AFTER
     if not pull.issues:
         return Dropped.NO_ISSUE
     fix = pull.merge_commit
-    if not fix or fix not in history or not (base := _base(pull, fix, history)):
+    if not fix or fix not in history or not (base := _base(pull, fix, history, landed)):
         return Dropped.NOT_ON_BRANCH
     if pull.by_bot:
         return Dropped.BOT
@@ -46,11 +48,14 @@ def _candidate(pull: Pull, history: Mapping[str, Commit], since: float) -> Candi
     )
 
 
-def _base(pull: Pull, fix: str, history: Mapping[str, Commit]) -> str | None:
+def _base(
+    pull: Pull, fix: str, history: Mapping[str, Commit], landed: Container[str]
+) -> str | None:
     """The branch as it was before the pull request, however that was merged.
 
     GitHub names only the last commit. For a rebase, those before it are known by their author's
     time, which a rebase keeps and a squash does not. A fast-forward keeps even their hashes.
+    One that is stacked on another lists that one's commits too, so it ends where that `landed`.
     """
     last = history[fix]
     whole = pull.commit_count == len(pull.commits)
@@ -65,7 +70,8 @@ def _base(pull: Pull, fix: str, history: Mapping[str, Commit]) -> str | None:
     while (
         len((commit := history[name]).parents) == 1
         and unmatched[commit.author_time]
-        and abs(last.time - commit.time) <= _ONE_REBASE_SEC
+        and abs(last.time - commit.time) <= ONE_REBASE_SEC
+        and (name == fix or name not in landed)
     ):
         unmatched[commit.author_time] -= 1
         name = commit.parents[0]

@@ -13,6 +13,8 @@ from benchmark.records import Frozen
 from benchmark.tickets.sources.github_api import QUERY, GitHub, Issue, Location, PullRequest
 from benchmark.tickets.sources.reports import Report
 
+ONE_REBASE_SEC = 120
+"""The commits of one rebase are made together, if not always within the same second."""
 _FILE = "pulls.json"
 
 
@@ -47,7 +49,7 @@ class Pull(Frozen):
 
 def _report(issue: Issue) -> Report:
     labels = issue.labels.items if issue.labels else ()
-    # Unless it is asked in a way that older servers reject, a duplicate reads as not planned.
+    # Older servers give a duplicate as not planned.
     duplicate = issue.state_reason in ("DUPLICATE", "NOT_PLANNED") or any(
         re.search(r"(^|[:/] ?)duplicate$", label.name, re.IGNORECASE) for label in labels
     )
@@ -76,6 +78,8 @@ class Pulls:
         key = digest(QUERY)
         self._known = self._store.find(_FILE, _Known, key) or _Known(key=key)
         self._changed: Callable[[], None] = lambda: None
+        self.merge_commits: set[str] = set()
+        """Of all that are known, which include any merged just before one that has been given."""
 
     @contextlib.contextmanager
     def caching(self) -> Iterator[None]:
@@ -93,8 +97,10 @@ class Pulls:
         given: set[int] = set()
         while True:
             known = self._known
-            last = not known.cursor or known.oldest < since
-            floor = -math.inf if last else known.oldest
+            self.merge_commits.update(p.merge_commit for p in known.pulls if p.merge_commit)
+            floor = known.oldest + ONE_REBASE_SEC
+            if last := not known.cursor or floor < since:
+                floor = -math.inf
             ready = [p for p in known.pulls if p.merged_at > floor and p.number not in given]
             given.update(pull.number for pull in ready)
             yield from sorted(ready, key=lambda pull: (pull.merged_at, pull.number), reverse=True)
