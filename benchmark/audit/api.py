@@ -116,6 +116,14 @@ class Api:
         """What a bare name would be after `from library import name`."""
         return next(filter(None, (self.member(root, name) for root in self.roots)), None)
 
+    def called(self, name: str) -> list[Entry]:
+        """All that Python may mean by a name in an error's message. It gives a module's in full."""
+        return [
+            entry
+            for key, entry in self.entries.items()
+            if key == name or (entry.kind != "module" and key.endswith(f".{name}"))
+        ]
+
     def name(self, entry: Entry) -> str:
         return self.names.get(entry.id, [entry.id])[0]
 
@@ -162,6 +170,11 @@ class Api:
             for last in {name.rpartition(".")[2] for name in names}:
                 found[last].append(self.entries[key])
         return dict(found)
+
+    @cached_property
+    def attributes(self) -> set[str]:
+        """Those of all classes."""
+        return {name for e in self.entries.values() if e.kind == "class" for name in e.members}
 
     @cached_property
     def subclasses(self) -> dict[str, list[Entry]]:

@@ -10,7 +10,8 @@ from typing import TypeVar
 from benchmark.audit import clarity, completeness
 from benchmark.audit.agent_docs import AgentDocs
 from benchmark.audit.api import Api, Surface
-from benchmark.audit.examples import Transcript, is_runnable, program_of, run_program
+from benchmark.audit.evidence import Evidence
+from benchmark.audit.examples import Ending, Program, Transcript, is_runnable, run_program
 from benchmark.audit.library import Library
 from benchmark.audit.links import Links
 from benchmark.audit.page import PageAudit
@@ -154,19 +155,14 @@ class Auditor:
                 self.findings += (f for page in pages for f in checker.check(page.page))
 
     def _examples(self, pages: Sequence[PageAudit], library: Library, api: Api) -> None:
+        def run(program: Program, attempt: int) -> Sequence[Ending]:
+            inputs = (library.key, self.probes, program.model_dump(), attempt)
+            ran = self._keep(Transcript, inputs, lambda key: run_program(library, program, key))
+            return ran.endings
+
         def work(audit: PageAudit) -> None:
-            program = program_of(audit.examples, api, self.request.seconds)
-            endings = []
-            # Only a page with findings is run a second time, to see whether they come by chance.
-            for attempt in range(2):
-                inputs = (library.key, self.probes, program.model_dump(), attempt)
-                ran = self._keep(Transcript, inputs, lambda key: run_program(library, program, key))
-                endings.append(ran.endings)
-                judge = Judge(audit.page, audit.examples, api.surface.roots, program.prelude.keys())
-                verdicts = judge.verdicts(endings[0], endings[-1])
-                if not any(f.severity == "critical" for v in verdicts for f in v.findings):
-                    break
-            audit.verdicts = verdicts
+            evidence = Evidence(audit.examples, api, self.request.seconds, run)
+            audit.verdicts = Judge(audit.page, audit.examples, evidence).verdicts()
 
         def describe(audit: PageAudit, result: Unmeasured | None) -> str:
             ran = count(sum(map(is_runnable, audit.examples)), "example")

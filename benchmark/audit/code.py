@@ -7,49 +7,56 @@ from benchmark.audit import calls, names
 from benchmark.audit.api import Api
 from benchmark.audit.calls import Problem
 from benchmark.audit.intent import Intent
-from benchmark.audit.records import Finding
+from benchmark.audit.records import Finding, Severity
 from benchmark.audit.resolver import Resolver
 from benchmark.audit.snippets import Example
+from benchmark.audit.syntax import has_python
 from benchmark.audit.usage import Use
 from benchmark.pages import Page
 
 
-def check_code(
-    page: Page, examples: Sequence[Example], api: Api | None
-) -> tuple[list[list[Finding]], list[Use]]:
-    """The findings of each example, and the APIs that they show."""
-    intent = Intent(page)
-    page_names = names.bound(node for example in examples for node in example.nodes)
-    resolver = Resolver(api, page_names) if api else None
-    known = {name for e in examples for step in e.steps for name in names.defined(step.tree)}
-    known |= {name for root in (api.roots if api else ()) for name in root.members}
-    findings: list[list[Finding]] = []
+def resolve_code(
+    page: Page, examples: Sequence[Example], api: Api
+) -> tuple[list[list[Problem]], list[Use]]:
+    """Where each example does not fit the library, and the APIs that they show."""
+    resolver = Resolver(api, names.bound(node for example in examples for node in example.nodes))
+    problems: list[list[Problem]] = []
     uses: list[Use] = []
     section = None
     for example in examples:
         block = example.block
+        if section is not (section := page.section_at(block.line)):
+            resolver.new_section()
+        resolver.read(step.tree for step in example.steps)
+        problems.append([*_unless_shown(example, resolver.problems), *_stubs(api, example)])
+        uses += (Use(entry.id, "example", block.at(n - 1)) for entry, n in resolver.uses)
+    return problems, uses
+
+
+def check_code(
+    page: Page, examples: Sequence[Example], api: Api | None, misfits: Sequence[list[Problem]]
+) -> list[list[Finding]]:
+    """The findings of each example. `misfits` are those of `resolve_code`."""
+    intent = Intent(page)
+    known = {name for e in examples for step in e.steps for name in names.defined(step.tree)}
+    known |= {name for root in (api.roots if api else ()) for name in root.members}
+    findings: list[list[Finding]] = []
+    for example, against_api in zip(examples, misfits, strict=True):
+        block = example.block
+        severity: Severity = "critical" if has_python(block.code) else "warning"
         problems = [
-            Problem(
-                fault.index + 1, "syntax_error", "critical", f"Invalid Python ({fault.message})."
-            )
+            Problem(fault.index + 1, "syntax_error", severity, f"Invalid Python ({fault.message}).")
             for fault in example.faults
         ]
         if not example.faults:
             problems += names.slips(example.nodes, known | names.bound(example.nodes))
-        if resolver:
-            if section is not (section := page.section_at(block.line)):
-                resolver.new_section()
-            resolver.read(step.tree for step in example.steps)
-            problems += _unless_shown(example, resolver.problems)
-            problems += _stubs(resolver.api, example)
-            uses += (Use(entry.id, "example", block.at(n - 1)) for entry, n in resolver.uses)
         weighed = (
             intent.weigh(Finding.at(block.at(p.line - 1), *p[1:]), block, p.line - 1)
-            for p in dict.fromkeys(problems)
+            for p in dict.fromkeys([*problems, *against_api])
             if not intent.expects(block, p.line - 1, p.line - 1, _raised_by(p), strictly=True)
         )
         findings.append([finding for finding in weighed if finding])
-    return findings, uses
+    return findings
 
 
 def _raised_by(problem: Problem) -> str:

@@ -39,6 +39,8 @@ class Raised(Frozen):
     family: tuple[str, ...]
     """The names of its classes, and of those of its causes."""
     line: int | None
+    own: bool
+    """Whether it comes from a line of the page, and not from code that the page calls."""
     module: str | None
     environ: bool
     """Whether it names an environment variable that was asked for and is not set."""
@@ -50,6 +52,8 @@ class Ending(Frozen):
     error: Raised | None = None
     output: str
     network: bool
+    outside: bool
+    """Whether it asked the system for anything, such as the time. Known only with `watch`."""
     deprecations: tuple[tuple[int, str], ...]
 
 
@@ -70,6 +74,7 @@ class Program(Frozen):
     files: dict[str, str]
     steps: tuple[Statement, ...]
     seconds: float
+    watch: bool = False
 
 
 def is_runnable(example: Example) -> bool:

@@ -1,10 +1,8 @@
 """Whether what an example printed is what the page shows."""
 
 import ast
-import doctest
 import re
 
-_FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 # Addresses, ids, times and temporary paths are right whatever they are.
 _VOLATILE = re.compile(
     r"0x[0-9a-fA-F]{4,}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -14,9 +12,13 @@ _VOLATILE = re.compile(
 _UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\u200b-\u200d\ufe0e\ufe0f]|__main__\.")
 
 
+def steady(text: str) -> str:
+    return _VOLATILE.sub("?", _UNSEEN.sub("", text))
+
+
 def agrees(shown: str, printed: str) -> bool:
     shown = shown.replace("<BLANKLINE>", "").replace("…", "...")
-    shown, printed = (_VOLATILE.sub("?", _UNSEEN.sub("", text)) for text in (shown, printed))
+    shown, printed = steady(shown), steady(printed)
     uncommented = re.sub(r"(?m)(^|\s+)# .*$", "", shown)
     # Pages leave blank lines in output, and what follows one is not known to be output.
     candidates = (printed, printed.strip("\n").partition("\n\n")[0])
@@ -25,13 +27,39 @@ def agrees(shown: str, printed: str) -> bool:
     )
 
 
+def contradicts(shown: str, printed: str) -> bool:
+    """For outputs that do not agree: whether both are plain values, which leave no room for style.
+
+    Authors abridge a `repr` and round a fraction, and a version number moves on.
+    """
+    texts = (shown, printed)
+    return all(_value(text) and not re.search(r"\d\.\d|\.\.\.|…", text) for text in texts)
+
+
 def _matches(shown: str, printed: str) -> bool:
-    checker = doctest.OutputChecker()
-    if checker.check_output("".join(shown.split()), "".join(printed.split()), _FLAGS):
+    if _fits("".join(shown.split()), "".join(printed.split())):
         return True
     # The order of keys and the choice of quotes are no part of a value.
+    want = _value(shown)
+    return want is not None and want == _value(printed)
+
+
+def _fits(pattern: str, text: str) -> bool:
+    """`...` stands for anything. doctest does the same, but takes long to import."""
+    first, *others = pattern.split("...")
+    if not others:
+        return pattern == text
+    at = len(first)
+    for part in others[:-1]:
+        if (at := text.find(part, at)) < 0:
+            return False
+        at += len(part)
+    return text.startswith(first) and text[at:].endswith(others[-1])
+
+
+def _value(text: str) -> tuple[type, object] | None:
     try:
-        want, got = ast.literal_eval(shown.strip()), ast.literal_eval(printed.strip())
+        value = ast.literal_eval(text.strip())
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        return False
-    return type(want) is type(got) and bool(want == got)
+        return None
+    return type(value), value

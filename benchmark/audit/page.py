@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from benchmark.audit import names
 from benchmark.audit.api import Api
-from benchmark.audit.code import check_code
+from benchmark.audit.calls import Problem
+from benchmark.audit.code import check_code, resolve_code
 from benchmark.audit.defaults import check_defaults
 from benchmark.audit.prose import Prose
 from benchmark.audit.records import Block, Finding
@@ -32,16 +33,18 @@ class PageAudit:
     def read(cls, page: Page, api: Api | None, report: bool) -> "PageAudit":
         """Without `report`, only learn which APIs the page uses."""
         examples = examples_of(page, api.surface.roots if api else ())
-        in_code, uses = check_code(page, examples, api)
-        in_text: list[Finding] = []
+        audit = cls(page, examples, [[] for _ in examples])
+        misfits: list[list[Problem]] = [[] for _ in examples]
         if api:
+            misfits, audit.uses = resolve_code(page, examples, api)
             prose = Prose(page, api, names.bound(n for example in examples for n in example.nodes))
             prose.read()
-            uses += prose.uses
-            in_text = [*prose.findings, *check_defaults(page, api, uses)]
-        if not report:
-            in_code, in_text = [[] for _ in examples], []
-        return cls(page, examples, in_code, in_text, uses)
+            audit.uses += prose.uses
+            if report:
+                audit.in_text = [*prose.findings, *check_defaults(page, api, audit.uses)]
+        if report:
+            audit.in_code = check_code(page, examples, api, misfits)
+        return audit
 
     def _results(self) -> Iterator[tuple[Example, Verdict, list[Finding]]]:
         verdicts = self.verdicts or [

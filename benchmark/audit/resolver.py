@@ -65,9 +65,9 @@ class Resolver(ast.NodeVisitor):
             kinds = () if holder.exact else api.subclasses.get(entry.id, ())
             if all(api.lacks(kind, name) for kind in kinds):
                 message, advice = f"`{label}` does not exist.", api.suggest(entry, name)
-                self._report(
-                    [Problem(line, "unknown_api", "critical", message, advice)], holder.sure
-                )
+                # A declared type may stand for any class that acts like it.
+                sure = holder.sure and (holder.exact or name not in api.attributes)
+                self._report([Problem(line, "unknown_api", "critical", message, advice)], sure)
         found = api.member(entry, name)
         if name in entry.retired and not (found and found.deprecated):
             message = f"`{label}` is deprecated: {entry.retired[name]}"

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 _PLACEHOLDER = re.compile(r"\.\.\.|…|<[\w .'-]+>|\{\{|\{%|\$\{?\w")
 _SHELL = re.compile(r"\s*([$%!]|(pip3?|python3?|uv|cd|export|conda|poetry) [\w-])")
 _NEWER = re.compile(r"\s*(type \w+.*=|((async )?def|class) \w+\[|except \w[\w.]*, )|.*\bt[\"']")
+_PYTHON = re.compile(r"(?m)^>>> |^\s*(import|from|def|class|with|for|if|async) |\w\(|= [{\[]")
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,11 @@ def parse(code: str) -> ast.Module | None:
     with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
         return _parse(code)
     return None
+
+
+def has_python(code: str) -> bool:
+    """Whether a block shows a sign of Python. Its label is often only a choice of colours."""
+    return bool(_PYTHON.search(code))
 
 
 def fault_in(code: str) -> Fault:

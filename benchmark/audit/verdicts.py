@@ -1,13 +1,14 @@
 """What each ending of an example means: a fault of the docs, or something else."""
 
 import ast
+import itertools
 import re
-import sys
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from benchmark.audit import names
 from benchmark.audit.calls import is_ellipsis
+from benchmark.audit.evidence import Evidence, is_import
 from benchmark.audit.examples import Ending, Raised, is_runnable
 from benchmark.audit.intent import Intent
 from benchmark.audit.outputs import agrees
@@ -45,69 +46,54 @@ class Verdict:
 class Judge:
     """Reads a page's endings in order, keeping track of the names that cannot be trusted."""
 
-    def __init__(
-        self, page: Page, examples: Sequence[Example], roots: Sequence[str], assumed: Set[str]
-    ) -> None:
-        """`assumed` are the names that were imported on the page's behalf."""
-        self.page = page
+    def __init__(self, page: Page, examples: Sequence[Example], evidence: Evidence) -> None:
         self.examples = examples
-        self.roots = roots
-        self.assumed = assumed - {*roots} - sys.stdlib_module_names
+        self.evidence = evidence
+        self.roots = evidence.api.surface.roots
         self.intent = Intent(page)
         self.spoilt: set[str] = set()
-        self.imported = {*roots, *assumed}
-        self.made_in: dict[str, int] = {}
+        self.imported = {*self.roots, *evidence.assumed}
+        self.places = itertools.count()
 
-    def verdicts(self, endings: Sequence[Ending], again: Sequence[Ending]) -> list[Verdict]:
-        """`again` is a second run. What differs between the two is left to chance, and no fault."""
-        runs = zip(endings, [*again, *endings[len(again) :]], strict=False)
-        return [self._block(number, runs) for number in range(len(self.examples))]
+    def verdicts(self) -> list[Verdict]:
+        return [self._block(number) for number in range(len(self.examples))]
 
-    def _block(self, number: int, runs: Iterator[tuple[Ending, Ending]]) -> Verdict:
+    def _block(self, number: int) -> Verdict:
         example, verdict = self.examples[number], Verdict()
         if not is_runnable(example):
             self.spoilt |= _assigned(example) - self.imported
             return Verdict(reason=FRAGMENT)
         for step in example.steps:
-            run = next(runs, None)
-            if run is None:
+            place = next(self.places)
+            if place >= len(self.evidence.endings):
                 verdict.note("the interpreter died")
                 break
             nodes = list(ast.walk(step.tree))
             inputs = names.used(nodes) - (names.bound(nodes) - names.defined(step.tree))
-            is_sound = self._step(number, step, run, inputs, verdict)
-            self._track(number, step, inputs, is_sound)
+            self._track(step, inputs, self._step(number, step, place, inputs, verdict))
         return verdict
 
-    def _track(self, number: int, step: Step, inputs: set[str], is_sound: bool) -> None:
+    def _track(self, step: Step, inputs: set[str], is_sound: bool) -> None:
         made = names.defined(step.tree)
-        is_import = all(isinstance(n, ast.Import | ast.ImportFrom) for n in step.tree.body)
-        self.imported = self.imported | made if is_import else self.imported - made
-        self.made_in |= dict.fromkeys(made, number)
+        self.imported = self.imported | made if is_import(step) else self.imported - made
         if is_sound and not inputs & self.spoilt and not _has_gap(step):
             self.spoilt -= made
         else:
             self.spoilt |= made | (_changed(step) - self.imported)
 
     def _step(
-        self,
-        number: int,
-        step: Step,
-        run: tuple[Ending, Ending],
-        inputs: set[str],
-        verdict: Verdict,
+        self, number: int, step: Step, place: int, inputs: set[str], verdict: Verdict
     ) -> bool:
-        (ending, again), block = run, self.examples[number].block
+        ending, block = self.evidence.endings[place], self.examples[number].block
         error, index = ending.error, step.first
         for line, message in ending.deprecations:
             self._report(verdict, number, line - 1, "deprecated", "warning", f"It warns: {message}")
         if error and self._is_meant(number, step, error):
             verdict.note(ON_PURPOSE)
             return True
-        excuse = self._excuse(step, ending, inputs)
-        if error and not excuse and re.search(r"Python \d\.\d", self.intent.lead(block)):
-            excuse = "is for a particular Python"
-        if excuse:
+        if not error and (not step.shown or agrees(step.shown, ending.output)):
+            return True
+        if excuse := self._excuse(step, ending, inputs):
             verdict.note(excuse, error.message if error else "")
             return False
         if error and error.type == "OutOfTime":
@@ -115,18 +101,19 @@ class Judge:
             message = "The example does not end within the time limit."
             self._report(verdict, number, index, "example_timeout", "warning", message)
             return False
-        severity = self._severity(number, inputs)
         if error:
-            message = f"The example raises {error.message.strip()[:300]}"
+            kind, message = "example_error", f"The example raises {error.message.strip()[:300]}"
             index = error.line - 1 if error.line else index
-            # A RuntimeError is about the surroundings, such as an event loop or a request.
-            if not again.error or "RuntimeError" in error.family:
-                severity = "warning"
-            self._report(verdict, number, index, "example_error", severity, message)
             verdict.note(ON_PURPOSE if self.intent.shows_a_mistake(block, index) else "raises")
-        elif step.shown and again.output == ending.output and not agrees(step.shown, ending.output):
+        elif self.evidence.is_chance(place):
+            verdict.note("prints something else each time")
+            return True
+        else:
+            kind = "wrong_output"
             message = f"The page shows {_brief(step.shown)}, but it prints {_brief(ending.output)}."
-            self._report(verdict, number, index, "wrong_output", severity, message)
+            verdict.note("prints something else")
+        severity: Severity = "critical" if self.evidence.convicts(place) else "warning"
+        self._report(verdict, number, index, kind, severity, message)
         return not error
 
     def _is_meant(self, number: int, step: Step, error: Raised) -> bool:
@@ -144,8 +131,6 @@ class Judge:
 
     def _excuse(self, step: Step, ending: Ending, inputs: set[str]) -> str | None:
         error = ending.error
-        if error is None and (not step.shown or agrees(step.shown, ending.output)):
-            return None
         if ending.network:
             return next(iter(_NEEDS))
         if inputs & self.spoilt:
@@ -166,18 +151,6 @@ class Judge:
             if family & set(error.family):
                 return reason
         return FRAGMENT if _has_gap(step) or _PLACEHOLDER.search(step.source) else None
-
-    def _severity(self, number: int, inputs: set[str]) -> Severity:
-        """A name from far up the page may not be the thing that the author had in mind."""
-        here = self.page.section_at(self.examples[number].block.line)
-        if inputs & self.assumed - self.made_in.keys():
-            return "warning"
-        for name in inputs - self.imported:
-            origin = self.made_in.get(name, number)
-            between = any(example.steps for example in self.examples[origin + 1 : number])
-            if between and self.page.section_at(self.examples[origin].block.line) is not here:
-                return "warning"
-        return "critical"
 
     def _report(
         self, verdict: Verdict, number: int, index: int, kind: str, severity: Severity, message: str

@@ -1,5 +1,6 @@
 """reST, through docutils. No directive is ever run, so a page can read no file by itself."""
 
+import copy
 import re
 import threading
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from benchmark.pages.sphinx import Directive, apply_directive, apply_role
 
 # docutils keeps its directives, roles and nested parsers in globals.
 _LOCK = threading.RLock()
+_DEFAULTS = frontend.get_default_settings(rst.Parser)
 
 
 class _Embedded(nodes.Element):
@@ -68,7 +70,7 @@ def _anything_goes() -> Iterator[None]:
 
 
 def read_rst(draft: Draft, text: str, offset: int = 0) -> None:
-    settings = frontend.get_default_settings(rst.Parser)
+    settings = copy.copy(_DEFAULTS)
     settings.report_level = settings.halt_level = 5
     settings.line_length_limit = len(text) + 1
     settings.draft = draft, offset

@@ -30,6 +30,11 @@ from shop._core import Cart, Receipt, checkout, connect, price, total_of
 __all__ = ["Cart", "Receipt", "checkout", "connect", "fields", "price", "total_of"]
 Receipt.__module__ = "shop"
 
+try:
+    from shop.optional import Chart
+except ImportError:
+    pass
+
 def __getattr__(name):
     if name == "Basket":
         warnings.warn("Use Cart.", DeprecationWarning, stacklevel=2)
@@ -122,6 +127,7 @@ FILES = {
     "shop/__init__.py": INIT,
     "shop/_core.py": CORE,
     "shop/fields.py": FIELDS,
+    "shop/filter.py": "",
     "shop/optional.py": "import a_package_that_is_not_installed\n",
 }
 

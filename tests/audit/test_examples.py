@@ -43,14 +43,43 @@ def test_a_fault_is_reported_once_at_its_line(audit):
         ">>> shop.price('tea')\nTraceback (most recent call last):\nKeyError: 'tea'",
     )
     result = audit(page, CHECKS)
-    assert [(f.line, f.kind) for f in result.findings] == [
-        (3, "example_error"),
-        (12, "wrong_output"),
-        (17, "wrong_keyword"),
-        (21, "wrong_output"),
+    assert [(f.line, f.kind, f.severity) for f in result.findings] == [
+        (12, "wrong_output", "critical"),
+        (17, "wrong_keyword", "critical"),
+        (3, "example_error", "warning"),
+        (21, "wrong_output", "warning"),
     ]
-    assert result.count("critical") == 4
     assert outcomes(result)[1] == ("checked", "builds on code that did not run")
+
+
+def test_a_failure_is_critical_only_on_evidence(audit):
+    cart = "[cart] = [shop.Cart('a')]\n"  # Reading cannot follow this.
+    cases = {
+        f"{cart}cart.empty()": "critical",
+        f"{cart}cart.add('tea', colour=1)": "critical",
+        ">>> from shop import price\n>>> [price('tea')]\n[4]": "critical",
+        ">>> price('milk')\n5": "critical",
+        # It rests on another block, or on a guessed import.
+        ">>> len(other.items)\n1": "warning",
+        "other.fly()": "warning",
+        ">>> Cart('a').owner\n'b'": "warning",
+        # A setting, a later Python or a later state may mend it.
+        "shop.Cart('a').add('tea', 0)": "warning",
+        "import itertools\nitertools.of_a_later_python": "warning",
+        "filter.apply()": "warning",
+        f"{cart}del cart.owner\ncart.owner": "warning",
+        # It asks the system, or the page may have tidied what it prints.
+        ">>> import datetime\n>>> year = datetime.date.today().year\n>>> year\n2013": "warning",
+        ">>> os.getenv('SHOP_NAME', 'none')\n'mine'": "warning",
+        ">>> shop.price('tea') / 7\n0.43": "warning",
+        ">>> shop.Cart('a')\n<Cart>": "warning",
+    }
+    result = audit(python("[other] = [shop.Cart('b')]", *cases), CHECKS)
+    assert {block.reason for block in result.blocks if block.status == "checked"} == {
+        "raises",
+        "prints something else",
+    }
+    assert [f.severity for f in sorted(result.findings, key=lambda f: f.line)] == [*cases.values()]
 
 
 def test_what_is_no_fault_of_the_docs_has_its_reason(audit):
@@ -67,7 +96,7 @@ def test_what_is_no_fault_of_the_docs_has_its_reason(audit):
         "url = os.getenv('DB')\nif not url:\n    raise OSError('Set DB')\nurl.lower()": SETTING,
         "input()": "needs input",
         "sys.exit(2)": "exits, as a command line does",
-        ">>> import random\n>>> random.random()\n0.5": "",
+        ">>> import random\n>>> random.random()\n0.5": "prints something else each time",
         "os._exit(1)": "the interpreter died",
     }
     result = audit(python(*cases), CHECKS)

@@ -47,6 +47,8 @@ def test_a_fault_in_code_is_critical(audit, code, line, kind, suggestion):
         (python("def a(n): ...", "def check(self, value):\n    return n > 0"), "undefined_name"),
         (python("Cart('a', colour=1)"), "wrong_keyword"),
         (python("c = shop.Cart('a')") + "# Later\n" + python("c.fly()"), "unknown_api"),
+        (python("shop.checkout(c).add_all([])"), "unknown_api"),
+        (python("127.0.0.1 shop.localhost"), "syntax_error"),
         ("## `Cart`\n\n* `def .empty()` - None\n", "unknown_api"),
         ("With `shop.checkout`, `retries` defaults to 5.", "stale_default"),
         ("## `checkout`\n\n| Name | Default |\n|-|-|\n| `retries` | `5` |\n", "stale_default"),
@@ -76,6 +78,7 @@ def test_a_fault_in_prose_is_critical(audit, files, line, kind):
     "page",
     [
         python("shop.checkout(c).total\nshop.Cart('a').items\nshop.optional.anything"),
+        python("from shop import Chart"),
         python("shop.Cart(*args)\nshop.Cart(**options)\nshop.Cart(...)"),
         python("shop.Cart.add(cart, 'x', 2)\nshop.fields.Code(upper=True, size=2)"),
         python("c = shop.Cart('a')\nc = other()\nc.fly()"),
@@ -102,7 +105,7 @@ def test_sound_docs_have_no_findings(audit, page):
 
 
 def test_an_upgrade_guide_may_show_old_names_but_not_bad_syntax(audit):
-    findings = audit({"upgrading.md": python("shop.Trolley()", "a = = 1")}, "signatures").findings
+    findings = audit({"upgrading.md": python("shop.Trolley()", "a = = f()")}, "signatures").findings
     assert [(f.kind, f.severity) for f in findings] == [
         ("syntax_error", "critical"),
         ("unknown_api", "info"),

@@ -31,6 +31,8 @@ from . import legacy
 _KEPT_BYTES = 20_000
 _LARGEST_FILE = 64 << 20
 _SENDING = ("socket.connect", "socket.sendto", "socket.sendmsg")
+_SYSTEM_MODULES = {"os", "posix", "time", "platform", "locale", "random", "_socket", "pwd"}
+_SYSTEM_CALLS = {"open", "now", "utcnow", "today", "astimezone", "fromtimestamp", "timestamp"}
 
 
 class OutOfTime(BaseException):
@@ -70,6 +72,22 @@ class Offline:
         raise OSError(errno.ENETUNREACH, "Examples run offline")
 
 
+class Outside:
+    """A profiler that notes any question to the system, whose answer may differ for a reader."""
+
+    def __init__(self) -> None:
+        self.asked = False
+
+    def __call__(self, frame: types.FrameType, event: str, called: Any) -> None:
+        if event == "c_call":
+            asks = called.__module__ in _SYSTEM_MODULES or called.__name__ in _SYSTEM_CALLS
+        else:
+            asks = frame.f_globals.get("__name__") in _SYSTEM_MODULES
+        if asks and not self.asked:
+            files = (above.f_code.co_filename for above, _ in traceback.walk_stack(frame))
+            self.asked = not any(file.startswith("<frozen importlib") for file in files)
+
+
 def watch_environment() -> set[str]:
     """Collects the variables that are asked for and not set, however a library asks."""
     unset: set[str] = set()
@@ -88,13 +106,15 @@ def watch_environment() -> set[str]:
 
 
 class Session:
-    def __init__(self) -> None:
+    def __init__(self, watch: bool) -> None:
         # A real module, so that pickle and dataclasses find what the examples define.
         self.module = sys.modules["__main__"] = types.ModuleType("__main__")
         self.module.__file__ = os.path.abspath("example.py")
         self.flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
         self.loop = asyncio.new_event_loop()
         self.offline = Offline()
+        self.outside = Outside()
+        self.profiler = self.outside if watch else None
         self.unset = watch_environment()
         self.printed = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the process
         os.dup2(self.printed.fileno(), 1)
@@ -104,7 +124,7 @@ class Session:
 
     def run(self, step: dict[str, Any], seconds: float) -> dict[str, Any]:
         result: dict[str, Any] = {}
-        self.offline.tried = False
+        self.offline.tried = self.outside.asked = False
         os.ftruncate(self.printed.fileno(), 0)
         os.lseek(self.printed.fileno(), 0, os.SEEK_SET)
         with warnings.catch_warnings(record=True) as caught:
@@ -116,6 +136,7 @@ class Session:
                 try:
                     self._execute(step)
                 finally:
+                    sys.setprofile(None)
                     signal.setitimer(signal.ITIMER_REAL, 0)
             except BaseException as error:  # noqa: BLE001 - how it ended is the result
                 if not isinstance(error, SystemExit) or error.code:
@@ -124,6 +145,7 @@ class Session:
             sys.stdout.flush()
         result["output"] = os.pread(self.printed.fileno(), _KEPT_BYTES, 0).decode(errors="replace")
         result["network"] = self.offline.tried
+        result["outside"] = self.outside.asked
         result["deprecations"] = [
             (warning.lineno, str(warning.message))
             for warning in caught[:20]
@@ -142,6 +164,7 @@ class Session:
         tree = ast.Interactive(tree.body) if mode == "single" else tree
         code = compile(tree, name, mode, self.flags, dont_inherit=True)
         self.flags |= code.co_flags & __future__.annotations.compiler_flag
+        sys.setprofile(self.profiler)  # It is slow, so only a run that needs it has it.
         outcome = eval(code, vars(self.module))
         if code.co_flags & inspect.CO_COROUTINE:
             self.loop.run_until_complete(outcome)
@@ -163,6 +186,7 @@ def _describe(error: BaseException, block: int, unset: set[str]) -> dict[str, An
         "message": message,
         "family": sorted({cls.__name__ for link in chain for cls in type(link).__mro__}),
         "line": lines[-1] if lines else None,
+        "own": frames[-1].filename.startswith("<block "),
         "module": getattr(error, "name", None) if isinstance(error, ImportError) else None,
         "environ": not unset.isdisjoint(re.findall(r"\w+", message)),
     }
@@ -174,7 +198,7 @@ def main(program_path: str, output_path: str) -> None:
     resource.setrlimit(resource.RLIMIT_FSIZE, (_LARGEST_FILE, _LARGEST_FILE))
     sys.argv, sys.path[0] = ["example.py"], os.getcwd()
     legacy.restore_aliases()
-    session, process = Session(), os.getpid()
+    session, process = Session(program["watch"]), os.getpid()
     for line in program["prelude"].values():
         with contextlib.suppress(Exception):
             exec(line, vars(session.module))

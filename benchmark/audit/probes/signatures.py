@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import inspect
 from typing import Any
 
@@ -74,20 +75,10 @@ class Keywords:
 
     def _follow_rest(self, function: Any, rest: str, hops: int) -> list[str]:
         """Follow the calls that get `**rest`, and return the keys that are read from it."""
-        keys: list[str] = []
-        uses = understood = forwards = 0
-        for child in nodes_of(function):
-            uses += isinstance(child, ast.Name) and child.id == rest
-            if key := _key(child, rest):
-                keys.append(key)
-                understood += 1
-            elif isinstance(child, ast.Call) and any(
-                k.arg is None and getattr(k.value, "id", "") == rest for k in child.keywords
-            ):
-                forwards += 1
-                self.follow(self._callee(child.func, inspect.unwrap(function)), hops + 1)
-        if not forwards or uses > understood + forwards:
-            self.closed = False
+        keys, callees, is_all = _uses(function, rest)
+        for callee in callees:
+            self.follow(self._callee(callee, inspect.unwrap(function)), hops + 1)
+        self.closed &= is_all
         return keys
 
     def _callee(self, node: ast.expr, function: Any) -> Any:
@@ -105,6 +96,21 @@ class Keywords:
             self.owner = found
             return found.__init__
         return found
+
+
+@functools.cache
+def _uses(function: Any, rest: str) -> tuple[list[str], list[ast.expr], bool]:
+    """The keys read from `rest`, what it is passed on to, and whether that is all its fate."""
+    keys, callees, uses = [], [], 0
+    for node in nodes_of(function):
+        uses += isinstance(node, ast.Name) and node.id == rest
+        if key := _key(node, rest):
+            keys.append(key)
+        elif isinstance(node, ast.Call) and any(
+            k.arg is None and getattr(k.value, "id", "") == rest for k in node.keywords
+        ):
+            callees.append(node.func)
+    return keys, callees, bool(callees) and uses <= len(keys) + len(callees)
 
 
 def _key(node: ast.AST, rest: str) -> str | None:

@@ -20,9 +20,12 @@ class Source:
         self.text = ""
         self.functions: dict[int, Any] = {}
         self.classes: dict[str, list[ast.ClassDef]] = {}
+        self.statements: list[ast.stmt] = []
         with contextlib.suppress(OSError, SyntaxError, ValueError), tokenize.open(path) as file:
             self.text = file.read()
-            self._index(ast.parse(self.text))
+            tree = ast.parse(self.text)
+            self.statements = tree.body
+            self._index(tree)
 
     def _index(self, parent: ast.AST) -> None:
         for field in ("body", "orelse", "handlers"):
@@ -47,6 +50,20 @@ source_at = functools.cache(Source)
 def module_source(name: str) -> Source:
     path = getattr(sys.modules.get(name), "__file__", None) or ""
     return source_at(path if path.endswith(".py") else "")
+
+
+def conditional_names(module: str) -> Iterator[str]:
+    """What a module binds under an `if` or a `try`, and so may have with another package or OS."""
+    todo: list[ast.AST] = [
+        node for node in module_source(module).statements if isinstance(node, (ast.If, ast.Try))
+    ]
+    for node in todo:
+        if isinstance(node, (*Function, ast.ClassDef, ast.alias)):
+            yield getattr(node, "asname", None) or node.name
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            yield node.id
+        else:
+            todo += ast.iter_child_nodes(node)
 
 
 def definition(function: Any) -> Any:

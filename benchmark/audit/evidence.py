@@ -1,0 +1,94 @@
+"""Whether an example's failure is certainly the fault of the docs.
+
+Most failures are not: the reader may have a setting, a file, a clock or a context that the sandbox
+lacks. So a failure must be of a kind that none of these explains, and recur with its block alone.
+"""
+
+import ast
+import functools
+import re
+from collections.abc import Callable, Sequence
+
+from benchmark.audit.api import Api
+from benchmark.audit.examples import Ending, Program, Raised, is_runnable, program_of
+from benchmark.audit.outputs import contradicts, steady
+from benchmark.audit.snippets import Example, Step
+
+Run = Callable[[Program, int], Sequence[Ending]]
+"""Takes the number of the attempt too, so that a second run is no cached first one."""
+
+_NO_MEMBER = re.compile(
+    r"AttributeError: (?:module |type object )?'(?P<holder>[\w.]+)' (?:object )?"
+    r"has no attribute '(?P<name>\w+)'"
+)
+_NO_FIT = re.compile(
+    r"TypeError: ([\w.]+?)(?:\.__init__|\.__new__)?\(\) "
+    r"(?:got an unexpected keyword|got multiple values|missing \d+ required|takes .* positional)"
+)
+
+
+class Evidence:
+    """A statement is known by its place among all those that the page runs."""
+
+    def __init__(self, examples: Sequence[Example], api: Api, seconds: float, run: Run) -> None:
+        self.api = api
+        self._program = program_of(examples, api, seconds)
+        self._steps = [step for e in examples if is_runnable(e) for step in e.steps]
+        self._run = run
+        self._alone = functools.cache(self._run_alone)
+        self.assumed = self._program.prelude.keys()
+        """The names that were imported on the page's behalf."""
+        self.endings = run(self._program, 0)
+
+    def is_chance(self, place: int) -> bool:
+        """Whether a second run of the page prints something else."""
+        first = steady(self.endings[place].output)
+        return any(steady(again.output) != first for again in self._again[place : place + 1])
+
+    def convicts(self, place: int) -> bool:
+        ending, block = self.endings[place], self._program.steps[place].block
+        if ending.error:
+            if not self._is_refusal(ending.error):
+                return False
+            alone = self._alone(block).get(place)
+            return bool(alone and alone.error and alone.error.message == ending.error.message)
+        if not contradicts(self._steps[place].shown, ending.output):
+            return False
+        endings = self._alone(block)
+        alone = endings.get(place)
+        is_pure = not any(other.outside for at, other in endings.items() if at <= place)
+        return bool(alone and is_pure and not alone.error and alone.output == ending.output)
+
+    def _is_refusal(self, error: Raised) -> bool:
+        """Whether Python refused a name or a call of the library's, before any of its code ran."""
+        if not error.own:
+            return False
+        if match := _NO_MEMBER.match(error.message):
+            holders = self.api.called(match["holder"])
+            return bool(holders) and all(self.api.lacks(h, match["name"]) for h in holders)
+        match = _NO_FIT.match(error.message)
+        return bool(match and self.api.called(match[1]))
+
+    @functools.cached_property
+    def _again(self) -> Sequence[Ending]:
+        return self._run(self._program, 1)
+
+    def _run_alone(self, block: int) -> dict[int, Ending]:
+        """With the imports above it, and nothing that may not be what its author had in mind."""
+        program = self._program
+        places = [
+            place
+            for place, statement in enumerate(program.steps)
+            if statement.block == block
+            or (statement.block < block and is_import(self._steps[place]))
+        ]
+        alone = program.replace(
+            prelude={n: line for n, line in program.prelude.items() if line == f"import {n}"},
+            steps=tuple(program.steps[place] for place in places),
+            watch=True,
+        )
+        return dict(zip(places, self._run(alone, 0), strict=False))
+
+
+def is_import(step: Step) -> bool:
+    return all(isinstance(node, ast.Import | ast.ImportFrom) for node in step.tree.body)
