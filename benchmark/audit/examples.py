@@ -106,7 +106,9 @@ def _prelude(nodes: Sequence[ast.AST], api: Api) -> dict[str, str]:
     holders = names.used(node.value for node in nodes if isinstance(node, ast.Attribute))
     lines = {}
     for name in sorted(names.used(nodes) - assigned):
-        if name in api.surface.roots or name in _USUAL_MODULES:
+        if name in api.surface.roots and name not in holders and api.exported(name):
+            lines[name] = f"from {name} import {name}"
+        elif name in api.surface.roots or name in _USUAL_MODULES:
             lines[name] = f"import {name}"
         elif names.is_free(name, assigned):
             for root in api.roots:

@@ -18,7 +18,10 @@ def steady(text: str) -> str:
 
 def agrees(shown: str, printed: str) -> bool:
     shown = shown.replace("<BLANKLINE>", "").replace("…", "...")
-    shown, printed = steady(shown), steady(printed)
+    return _agrees(shown, printed) or _agrees(steady(shown), steady(printed))
+
+
+def _agrees(shown: str, printed: str) -> bool:
     uncommented = re.sub(r"(?m)(^|\s+)# .*$", "", shown)
     # Pages leave blank lines in output, and what follows one is not known to be output.
     candidates = (printed, printed.strip("\n").partition("\n\n")[0])

@@ -1,6 +1,7 @@
 """API names in text, headings and directives, and the defaults that the text states."""
 
 import re
+import sys
 
 from benchmark.audit import calls
 from benchmark.audit.api import Api, Entry
@@ -120,9 +121,13 @@ class Prose:
             name = f".{name}"
         elif declaration.module and not self.api.split(name):
             name = f"{declaration.module}.{name}"
-        # A written attribute may be one that only the docs declare, and a module just a heading.
-        is_checked = declaration.directive not in ("attribute", "data", "module")
-        entry = self._resolve(name, line, "critical" if is_checked else None)
+        # A generator must import its target. By hand, docs also declare interfaces and settings.
+        severity: Severity | None = "warning"
+        if declaration.directive.startswith(("auto", ":::")):
+            severity = "critical"
+        elif declaration.directive in ("attribute", "data", "module"):
+            severity = None
+        entry = self._resolve(name, line, severity)
         if entry is None:
             return
         self._use(entry, "section", line)
@@ -169,7 +174,9 @@ class Prose:
         name = name.lstrip(".") if mention.role else name
         if name.startswith(".") and not self._is_listed(mention):
             severity = None
-        if name.partition(".")[0] in self.page_names and not self.api.split(name):
+        first = name.partition(".")[0]
+        is_taken = first in self.page_names or first in sys.stdlib_module_names
+        if is_taken and not self.api.split(name):
             severity = severity and "warning" if name[0].isupper() else None
         if entry := self._resolve(name, mention.line, severity, mention.module):
             self._use(entry, "mentioned", mention.line)

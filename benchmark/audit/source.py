@@ -1,5 +1,6 @@
 """The repo under audit: a commit or a folder on disk, with any overlay laid over it."""
 
+import contextlib
 import os
 import posixpath
 import re
@@ -67,14 +68,22 @@ class Source:
 
     def is_ignored(self, path: str) -> bool:
         """Whether git is told to leave a path out, as with what a build makes."""
-        return self._ignores(path) or self._ignores(f"{path}/")
+        return any(
+            ignores(below) or ignores(f"{below}/")
+            for folder, ignores in self._ignores.items()
+            if path.startswith(folder) and (below := path.removeprefix(folder))
+        )
 
     @cached_property
-    def _ignores(self) -> Callable[[str], bool]:
-        try:
-            return path_matcher((self.read(".gitignore") or "").split("\n"))
-        except InputError:
-            return path_matcher(())
+    def _ignores(self) -> dict[str, Callable[[str], bool]]:
+        """By folder, with its slash."""
+        found = {}
+        for path in self.files:
+            if posixpath.basename(path) == ".gitignore":
+                with contextlib.suppress(InputError):
+                    patterns = (self.read(path) or "").split("\n")
+                    found[path.removesuffix(".gitignore")] = path_matcher(patterns)
+        return found
 
     def read(self, path: str) -> str | None:
         file = self.files.get(self.real(path))

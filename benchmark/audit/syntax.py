@@ -78,7 +78,7 @@ def _excuse(code: str, lines: list[str], index: int, message: str) -> str:
         return "syntax of another Python"
     if _PLACEHOLDER.search(line.removesuffix(": ...")):
         return "a fragment"
-    if "indent" not in message and any(text in ("...", "…") for text in nearby):
+    if any(text in ("...", "…") for text in nearby):
         return "a fragment"
     if lines[0].startswith((" ", "\t")):
         return "a fragment"

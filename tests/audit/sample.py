@@ -24,7 +24,7 @@ def build_wheel(folder, config_settings=None, metadata_directory=None):
 
 INIT = """\
 import warnings
-from shop import fields
+from shop import fields, logging
 from shop._core import Cart, Receipt, checkout, connect, price, total_of
 
 __all__ = ["Cart", "Receipt", "checkout", "connect", "fields", "price", "total_of"]
@@ -128,6 +128,7 @@ FILES = {
     "shop/_core.py": CORE,
     "shop/fields.py": FIELDS,
     "shop/filter.py": "",
+    "shop/logging.py": "",
     "shop/optional.py": "import a_package_that_is_not_installed\n",
 }
 

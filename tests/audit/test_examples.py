@@ -23,10 +23,16 @@ def test_blocks_share_state_and_may_await(audit):
         ">>> receipt.total\n2\n>>> print(receipt.render())\nTotal: ...",
         ">>> {'a': 1, 'b': 2}\n{\"b\": 2, \"a\": 1}\n>>> cart\n<shop._core.Cart object at 0x7f001>",
         ">>> print('\\x1b[1m\u26a0')\n\u26a0\ufe0f",
+        ">>> import datetime as d\n>>> d.datetime(2020, 1, 2, 3, 4, 5, 6)\ndatetime.datetime(...)",
         "# helper.py\nSIZE = 4",
         "from helper import SIZE\nassert SIZE == 4",
     )
-    assert outcomes(audit(page, CHECKS)) == [("passed", "")] * 7
+    assert outcomes(audit(page, CHECKS)) == [("passed", "")] * 8
+
+
+def test_a_function_named_as_its_library_is_imported_as_that(audit):
+    files = {"shop/__init__.py": "def shop():\n    return 1\n", "a.md": python(">>> shop()\n1")}
+    assert outcomes(audit(files, CHECKS)) == [("passed", "")]
 
 
 def test_pages_share_nothing(audit):
@@ -137,10 +143,12 @@ def test_examples_reach_no_service_but_their_own(audit, listener):
         f"shop.connect('127.0.0.1', {listener.getsockname()[1]})",
         "import socket\nown = socket.create_server(('127.0.0.1', 0))\n"
         "shop.connect(*own.getsockname())",
+        "socket.create_server(own.getsockname())",
     )
     assert outcomes(audit(page, CHECKS)) == [
         ("checked", "needs the network or a service"),
         ("passed", ""),
+        ("checked", "needs the network or a service"),
     ]
     with pytest.raises(BlockingIOError):
         listener.accept()

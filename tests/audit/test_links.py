@@ -53,6 +53,11 @@ def test_a_route_that_a_site_may_build_is_a_warning(audit):
     assert found(audit(SITE | files, "links", None)) == [(2, "dead_link", "warning")]
 
 
+def test_a_file_that_a_build_may_make_is_a_warning(audit):
+    files = {"docs/made/.gitignore": "*.rst\n", "docs/a.rst": ".. include:: made/codes.rst\n"}
+    assert found(audit(files, "links", None)) == [(1, "missing_include", "warning")]
+
+
 NOTES = """\
 Fields are in `shop/fields.py`, or just `fields.py`; carts in `shop/cart.py`.
 Builds go to `build/out.py`, as `application/json` and/or text.

@@ -40,7 +40,7 @@ class OutOfTime(BaseException):
 
 
 class Offline:
-    """Refuses connections but those to the examples' own servers, and notes that one was tried.
+    """Refuses connections but those to the examples' own servers, and notes any use of the network.
 
     A container has no network anyway. The local sandbox has only this.
     """
@@ -52,6 +52,7 @@ class Offline:
     def __call__(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "socket.bind":
             self.servers.add(arguments[0])
+            self.tried = True  # A server does not end, and keeps its port from the next.
         elif event in ("socket.getaddrinfo", "socket.gethostbyname"):
             if not self._is_here(arguments[0]):
                 self._refuse()
