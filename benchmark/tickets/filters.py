@@ -17,7 +17,7 @@ class Dropped(Enum):
     TOO_LARGE = "`max_changed_lines` or more"
     NO_TEST_TO_RUN = "no test to run (see `run_patterns`)"
     UNREADABLE_ISSUE = "its issue is deleted or private"
-    DUPLICATE = "its issue is a duplicate, or already a ticket"
+    DUPLICATE = "its issue is a duplicate, not planned, or already a ticket"
     SHORT_ISSUE = "its issue's body is under 200 characters"
     NO_STATEMENT = "no statement is left once links are removed"
 

@@ -9,7 +9,9 @@ from benchmark.git import Repository
 from benchmark.tickets.filters import Dropped
 from benchmark.tickets.statements import Statement, without_conflicts
 
-_PULL_REQUEST = re.compile(r"^Merge(d in| pull request)|\(#(\d+)\)$|^Merge branch .* into '")
+_PULL_REQUEST = re.compile(
+    r"^(Merged in|Merged PR|Merge pull request|Pull request #|Merge branch .* into ')|\(#(\d+)\)$"
+)
 _MERGE = re.compile(
     r"Merge(d in|d?\.?$| pull request| (remote(-tracking)? )?branch| tag| commit ('|from fork)"
     r"| \S+ into )|Automated merge with"
@@ -135,8 +137,7 @@ def _joined(base: str, fix: str, last: Commit, work: list[Commit]) -> Candidate:
     if len(last.parents) > 1:
         texts = [*(() if _MERGE.match(last.subject) else [last.subject]), *last.body.split("\n", 1)]
     texts += [text for commit in work for text in (commit.subject, commit.body)]
-    kept = (text.strip() for text in texts if not text.strip().startswith("See merge request"))
-    title, *rest = list(dict.fromkeys(filter(None, kept))) or [last.subject]
+    title, *rest = list(dict.fromkeys(filter(None, map(str.strip, texts)))) or [last.subject]
     body = "\n\n".join(text for text in rest if not title.startswith(text))
     authors = tuple(commit.author for commit in work or [last])
     return Candidate(base, fix, title, body, last.time, authors)

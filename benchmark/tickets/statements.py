@@ -20,20 +20,24 @@ _CODE = re.compile(
 # Code is matched too, so that a comment inside it is passed over.
 _COMMENT = re.compile(rf"{_CODE.pattern}|<!--(?:(?!<!--).)*?-->", re.DOTALL)
 _LINK = (
-    r"https?://\S{1,300}?/(?:pulls?|pull-requests|merge_requests|commits?|compare|changeset"
-    r"|issues|work_items|discussions|ticket|security/advisories|(?:browse|issue)(?=/\w+-\d))"
+    r"(?:https?://|(?<![\w/.])(?=(?:www\.)?git(?:hub|lab)\.com/))\S{1,300}?/"
+    r"(?:(?:pulls?|pull-requests|merge_requests|issues|work_items|discussions|ticket)(?=/\d)"
+    r"|(?:browse|issues?)(?=/\w+-\d)|commits?|compare|changeset|security/advisories)"
     r"/[^\s)>\]]*[^\s)>\].,;]"
 )
+_REPO = r"(?<![\w&'\"])[\w.-]{1,40}/[\w.-]{1,100}"
 _NUMBER = (
-    r"(?:(?<![\w&'\"])(?:[\w.-]{1,40}/[\w.-]{1,100}|[a-z][\w-]{1,40})?#|(?<!\w)(?:gh-|!)"
+    rf"(?:{_REPO}[#!]|(?<![\w&'\"])(?<!color )(?<!colour )(?<!argument )(?:[a-z][\w-]{{1,40}})?#"
+    r"|(?<!\w)(?:gh-|bpo-|!)"
     # People issue requests, and a number that starts with 0 is a colour.
     r"|\b(?:PR|MR|pull request|(?<!\bI )(?<!\bwe )(?<!\byou )issue)[ _-]?#?|\b(?:bug|ticket) ?#"
     r"|(?:(?<=fixed )|(?<=fixes ))(?:bug|ticket) )[1-9]\d*\b(?![.,]\d)"
 )
 _HEX = r"(?<![\w#-])(?<!\d\.)[0-9a-f]{7,40}(?![\w-]|\.\d)"
-# Ed25519 and 1e100000 are no hashes. Digits alone are one where they can count nothing.
+# Ed25519, 1e100000, a digest and a string are no hashes. Digits are one where they count nothing.
 _HASH = (
-    rf"(?:(?:\bcommit )?(?=[a-f]{{0,40}}\d)(?=\d{{0,40}}[a-f])(?!ed25519\b|\de\d+\b){_HEX}"
+    rf"(?:(?:\bcommit |{_REPO}@)?(?<!['\"])(?=[a-f]{{0,40}}\d)(?=\d{{0,40}}[a-f])"
+    rf"(?!ed25519\b|\de\d+\b|\w{{32}}\b){_HEX}"
     rf"|\bcommit {_HEX}(?=[.,:;)]|$)|\b(?:in|by|from|of|see) commit {_HEX})"
 )
 _ADVISORY = r"(?<!/)\b(?:GHSA(?:-\w{4}){3}|CVE-\d{4}-\d{4,})\b"
@@ -55,7 +59,7 @@ _KEY = (
 _KEYS = rf"{_KEY}(?:(?:,? and |[, ]{{1,2}}){_KEY}){{0,20}}"
 # So it counts only where it is set apart from the sentence, or is all that a verb points to.
 _REFERENCE = re.compile(
-    rf"(?:\A|\n\n)(?:[*-] |\w+(?:\([\w -]+\))?: )?"
+    rf"(?:\A|\n\n)(?:[*-] |[\w #]{{1,24}}(?:\([\w -]+\))?: )?"
     rf"(?:\[{_KEYS}\]|{_KEYS}(?::| --? | (?-i:[A-Z][a-z])))"
     rf"|^{_KEYS}$|[(\[]{_KEYS}[)\]](?=\.?$| \(#)|^\w+\({_KEYS}\):|{_CLOSES} {_KEYS}"
     rf"|(?:{_VERB}|\b(?:jira|issues?|tickets?):?) {_KEYS}(?=[.,:;)]|$| --? )",
@@ -67,11 +71,13 @@ def _patterns(*patterns: str) -> list[re.Pattern[str]]:
     return [re.compile(pattern, re.IGNORECASE | re.MULTILINE) for pattern in patterns]
 
 
+_SPHINX_ROLE = re.compile(r":(?:issue|pr|ticket):`#?\d+`")
 _CONFLICTS = re.compile(r"^(?:# ?)?Conflicts:\n(?:\n?#?[ \t]+\S+$)+", re.MULTILINE)
 _ANYWHERE = _patterns(
     # Not any `-by:`, which would take `sort-by: name` and `X-Powered-By` out of a report.
     r"^[ \t]*(?:(?:signed-off|co-\w+|reviewed|acked|tested|reported|suggested|helped|assisted"
-    r"|approved|generated)-by|change-id|git-svn-id|pr-url|reviewed-on|backport-of):.*$"
+    r"|approved|generated)-by|change-id|git-svn-id|pr-url|reviewed-on|backport-of"
+    r"|differential revision|fbshipit-source-id|\w+-revid):.*$"
     r"(?:\n<\S+@\S+>$)?",
     r"^[ \t]*[\w-]+-by:.*<\S+@\S+>$",
     r"^(?:[\w-]+: )?https://claude\.ai/code/\S+$",
@@ -80,7 +86,9 @@ _ANYWHERE = _patterns(
 )
 _POINTERS_ANYWHERE = _patterns(
     rf"^[ \t]+{_VERB}{_POINTERS}\.?$",
-    rf"^(?:jira|issues?|tickets?):{_POINTERS}\.?$",
+    rf"^(?:jira|issues?|tickets?|(?:\w+-)?bug|related work items):(?:{_POINTERS}| \d+)\.?$",
+    rf'^fixes: {_HEX} \(".*"\)$',
+    rf" ?<{_LINK}>|^\[[^\]\n]+\]: {_LINK}$",
     rf"\[[^\]\n]{{0,300}}\]\({_LINK}\)",
 )
 _IN_PROSE = _patterns(
@@ -88,6 +96,9 @@ _IN_PROSE = _patterns(
     r"^(?:\* )?Merge (?:(?:remote(?:-tracking)? )?branch '|commit (?:'|from fork$)"
     r"|pull request (?:#|from GHSA-)).*$",
     r"^Automated merge with \S+$",
+    # As GitLab, Bitbucket and Azure DevOps write them.
+    r"^(?:See merge request \S*!\d+|Merge in \S+ from \S+ to \S+|\* commit '\w+':"
+    r"|Merged in \S+ \(pull request #\d+\))$|^Merged PR \d+: ",
     r"^This reverts commit \w+(?:, reversing\nchanges made to \w+)?\.$",
 )
 _POINTERS_IN_PROSE = _patterns(
@@ -133,7 +144,8 @@ class Statement:
     @classmethod
     def of_commit(cls, subject: str, body: str) -> Self:
         """Without the repeats and the housekeeping that a squash or a merge gathers."""
-        whole = cls.cleaned(subject, body, "commit")
+        # A subject seldom starts with a value, so there a key needs no colon.
+        whole = cls.cleaned(re.sub(rf"^({_KEYS}) (?=\w)", r"\1: ", subject), body, "commit")
         said = {_gist(whole.title)}
         kept = []
         for paragraph in whole.body.split("\n\n"):
@@ -151,7 +163,7 @@ class Statement:
             return self
         quoted = rf"`({'|'.join(hashes)})`"
         title, body = (
-            _as_pointers(hashes, re.sub(quoted, r"\1", text), "a1a1a1a")
+            _as_pointers(hashes, re.sub(quoted, r"\1", text), "a1" * 20)
             for text in (self.title, self.body)
         )
         return self.cleaned(title, body, self.source, self.url)
@@ -177,7 +189,7 @@ def clean(text: str, keys: Collection[str] | None = None) -> str:
     `keys` are a tracker's. By default they are those that this text refers to.
     """
     keys = _references(text) if keys is None else keys
-    text = _as_pointers(keys, _plain(text), "#1")
+    text = _as_pointers(keys, _SPHINX_ROLE.sub("#1", _plain(text)), "#1")
     # Every pointer has a digit, and most messages have none.
     points = re.search(r"\d", text) is not None
     text = _without(_ANYWHERE + _POINTERS_ANYWHERE * points, without_conflicts(text))
@@ -190,7 +202,7 @@ def clean(text: str, keys: Collection[str] | None = None) -> str:
 
 
 def _plain(text: str) -> str:
-    text = _without_line_ends(printable(text[: 2 * MAX_STATEMENT_CHARS].replace("\r\n", "\n")))
+    text = _without_line_ends(printable(re.sub(r"\r\n?", "\n", text[: 2 * MAX_STATEMENT_CHARS])))
     return _COMMENT.sub(lambda match: match[1] or "", text) if "<!--" in text else text
 
 

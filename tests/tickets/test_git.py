@@ -34,7 +34,12 @@ def test_plain_squash_and_merge_commits_become_tickets(shop, repo):
 
 
 @pytest.mark.parametrize(
-    "message", ["Merge commit from fork", "Merge remote branch 'dev/tax'", "Merged."]
+    "message",
+    [
+        *("Merge commit from fork", "Merge remote branch 'dev/tax'", "Merged."),
+        "Merge branch 'tax' into 'main'\n\nSee merge request acme/shop!6",
+        f"Merge pull request #6 in S/s from a to b\n\n* commit '{'a1' * 20}':\n  Round the total",
+    ],
 )
 def test_a_merge_that_says_nothing_takes_its_title_from_the_branch(shop, repo, message):
     repo.git("switch", "-qc", "topic")

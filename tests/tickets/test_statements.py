@@ -37,6 +37,7 @@ HASH = "1a2b3c4d5e6f7a8b9c0d1a2b3c4d5e6f7a8b9c0d"
         (f"Round it\n\nThis reverts commit {HASH}.", "Round it"),
         ("Round it\n\nRelates to #15\nAddresses GHSA-abcd-2345-wxyz", "Round it"),
         ("Round it [#12] (from #13)", "Round it"),
+        ("Round it\n\ncloses :issue:`430`", "Round it"),
         ("Issue-320: Round it", "Round it"),
         ("Fixed Ticket 74. Round it", "Round it"),
         ("Round it\n\nCo-authored-by: Dev\n<dev@example.com>\nSeen-by: A <a@b.c>", "Round it"),
@@ -51,6 +52,12 @@ HASH = "1a2b3c4d5e6f7a8b9c0d1a2b3c4d5e6f7a8b9c0d"
         ("Round it, see https://acme.example/browse/SHOP-12", "Round it"),
         ("Escape it (CVE-2026-12345)", "Escape it"),
         ("It broke in commit 1234567 and stayed so", "It broke and stayed so"),
+        ("Round it, see github.com/acme/shop/pull/9 <https://example.com/a/b/pull/9>", "Round it"),
+        ("It broke in acme/shop@1a2b3c4 (acme/shop!12)", "It broke"),
+        ("Merged PR 12: Round it\n\nRelated work items: #1, #2\nBug: 345", "Round it"),
+        ("Pull request #2: SHOP-1 Round it\n\nMerge in S/a from fix/SHOP-1 to main", "Round it"),
+        ("Merged in fix/x (pull request #2)\n\nRound it\n\nSee merge request a/b!2", "Round it"),
+        ('Round it\r\rFixes: 1a2b3c4d5e6f ("Add cents")\rPiperOrigin-RevId: 123', "Round it"),
         ("Merge commit from fork\n\nRound it", "Round it"),
         ("Merge pull request from GHSA-abcd-2345-wxyz", ""),
         ("<!-- Describe\nthe `bug` -->\nIt \x1b[31mbroke", "It broke"),
@@ -75,6 +82,8 @@ def test_pointers_to_the_fix_are_removed(text, expected):
         "UTF-8: skip the mark\n\nFixes SHA-256. See RFC-3339.\n\nUse a checksum (CRC-32)",
         "SKU-123 is refused, and so is `[SKU-124]`. Fix SKU-125 lookups",
         "Add Ed25519 keys, and read 1e100000 and 0.1234567e5",
+        "b'deadbeef01' hashes to d41d8cd98f00b204e9800998ecf8427e, in colour #336699",
+        "GET https://example.com/api/issues/list says bad argument #1",
         "It cannot commit 1000000 rows",
         "It closes the file and fixes the total",
         "Since 2.0 it should return []",
@@ -110,8 +119,8 @@ def test_a_squash_loses_what_tools_wrote(noise):
 
 
 def test_a_key_in_the_title_is_known_in_the_body():
-    told = Statement.of_commit("SHOP-12: Round it", "Cents are lost, as in SHOP-12 and SKU-1")
-    assert (told.title, told.body) == ("Round it", "Cents are lost, as and SKU-1")
+    told = Statement.of_commit("SHOP-12 round it", "Cents are lost, as in SHOP-12 and SKU-1")
+    assert (told.title, told.body) == ("round it", "Cents are lost, as and SKU-1")
 
 
 def test_the_body_stands_in_for_a_title_that_only_points():

@@ -110,7 +110,7 @@ def _change(
 ) -> Candidate:
     row.text("commit")
     base_name, fix_name = _names(row)
-    for name in [fix_name, *filter(None, [base_name])]:
+    for name in [fix_name or row["commit"], *filter(None, [base_name])]:
         if name not in found:
             raise row.error(_why_unknown(name))
     fix = found[fix_name]
@@ -128,7 +128,7 @@ def _change(
 def _why_unknown(name: str) -> str:
     if re.fullmatch(r"\d+([.,]\d+)?[eE]\+\d+|\d+[.,]\d+([eE]\d+)?", name):
         return f"a spreadsheet made the number {name} of a hash. Format the column as text."
-    if name and re.fullmatch(_TOO_SHORT, name):
+    if re.fullmatch(_TOO_SHORT, name):
         return f"{name} is too short to be sure of. Give 7 or more characters of the hash."
     return f"the repo has no commit `{name[:80]}`, or several. Give one commit's full hash."
 
