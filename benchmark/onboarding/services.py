@@ -1,6 +1,7 @@
 """The servers that a repo's tests expect, from its CI workflow or its compose file."""
 
 import re
+import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -72,7 +73,7 @@ def _sidecars(
             name=name,
             image=_image(spec.text or spec["image"].text, matrix) or name,
             env=_variables(spec["env"] or spec["environment"]),
-            command=spec["command"].text.strip() or None,
+            command=spec["command"].text.strip() or shlex.join(spec["command"].lines) or None,
         )
         # A sidecar shares the sandbox's network, so it answers on its own port and no other.
         for mapping in spec["ports"].lines:
@@ -80,7 +81,8 @@ def _sidecars(
                 env = {
                     k: re.sub(rf"(^|:){ports[1]}\b", rf"\g<1>{ports[2]}", v) for k, v in env.items()
                 }
-    about = "|".join(("localhost", r"127\.0\.0\.1", *map(re.escape, services)))
+    kinds = (found[2] for s in services.values() if (found := _STORES.fullmatch(s.image)))
+    about = "|".join(map(re.escape, ("localhost", "127.0.0.1", *services, *kinds)))
     relevant = re.compile(rf"{about}|^PG|(?<![a-z])(db|database|sql|host|port)(?![a-z])", re.I)
     env = {name: value for name, value in env.items() if relevant.search(f"{name}={value}")}
     return Sidecars(tuple(services.values()), env, source)

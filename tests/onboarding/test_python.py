@@ -91,6 +91,11 @@ def test_a_commit_that_todays_versions_do_not_fit_gets_others(detect):
             id="imports without which tests are skipped",
         ),
         pytest.param(
+            {"setup.py": SETUP, "requirements-dev.txt": "a; os_name=='nt'\na; os_name~='posix'"},
+            ['a; os_name == "nt"', "pytest"],
+            id="a marker that cannot be evaluated",
+        ),
+        pytest.param(
             {"pyproject.toml": "[project\n", "setup.py": "print 'old'"}, ["pytest"], id="unreadable"
         ),
         pytest.param(
@@ -138,9 +143,10 @@ def test_python_version(detect, files, version):
 
 def test_options_that_would_spoil_a_grade_are_dropped(detect):
     options = "[pytest]\naddopts = -x --cov shop -n auto -m 'not slow' --timeout=9 tests\n"
+    options += "  --log-level INFO --strict-markers tests\n"
     config = detect({**FIX, "setup.py": SETUP, "pytest.ini": options})
     (given,) = (word for word in shlex.split(config.test_command) if word.startswith("addopts="))
-    assert shlex.split(given.removeprefix("addopts=")) == ["-m", "not slow", "--timeout=9"]
+    assert given == "addopts=-m 'not slow' --timeout=9 --log-level INFO --strict-markers"
     assert "pytest-timeout" in installed(config)
 
 
@@ -159,6 +165,7 @@ def test_benchmarks_are_not_timed(detect):
 )
 def test_layout(detect, tests, patterns):
     helpers = {"shop/testing/__init__.py": "", "shop/test_client.py": "class Client: ..."}
+    helpers["shop/test.py"] = "class ShopTestCase(TestCase): ..."
     config = detect({**PACKAGE, **helpers, **dict.fromkeys(tests, TEST)})
     assert config.test_patterns == patterns
     assert PathRules(config).runnable([*tests, *helpers]) == (tests[0],)

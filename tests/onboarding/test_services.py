@@ -18,13 +18,14 @@ jobs:
       - run: pytest
         env:
           DATABASE_URL: postgres://postgres:1234@localhost:5433/postgres
+          POSTGRES_USER: postgres
           FORCE_COLOR: 1
 """
 COMPOSE = """
 services:
   app: {build: ., environment: ["REDIS_URL=redis://cache:6379"]}
   proxy: {image: nginx}
-  cache: {image: "redis:${VERSION:-7}"}
+  cache: {image: "redis:${VERSION:-7}", command: [redis-server, --maxmemory, 9mb]}
 """
 
 
@@ -35,10 +36,11 @@ def test_from_the_job_that_runs_tests(detect):
         ("redis", "redis", {}),
     ]
     url = "postgres://postgres:1234@localhost:5432/postgres"
-    assert config.container_env == {"DATABASE_URL": url}
+    assert config.container_env == {"DATABASE_URL": url, "POSTGRES_USER": "postgres"}
 
 
 def test_from_a_compose_file(detect):
     config = detect({**FIX, ".github/workflows/ci.yml": "a: [", "docker-compose.yml": COMPOSE})
     assert [(service.name, service.image) for service in config.services] == [("cache", "redis:7")]
+    assert config.services[0].command == "redis-server --maxmemory 9mb"
     assert config.container_env == {"REDIS_URL": "redis://cache:6379"}

@@ -117,7 +117,10 @@ def _by_name(requirements: Iterable[Requirement]) -> dict[str, Requirement]:
 
 def _covers_us(requirement: Requirement) -> bool:
     sandbox = {"sys_platform": "linux", "platform_system": "Linux", "python_version": "3.12"}
-    return not requirement.marker or requirement.marker.evaluate(sandbox)
+    try:
+        return not requirement.marker or requirement.marker.evaluate(sandbox)
+    except (ValueError, KeyError):  # A marker that parses, but compares nothing.
+        return False
 
 
 def _imports(evidence: Evidence) -> Iterator[str]:

@@ -17,6 +17,7 @@ _VERSIONS = ("3.12", "3.13", "3.14", "3.11", "3.10", "3.9")
 _BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _TEST_NAMES = ("test_*.py", "*_test.py", "*_tests.py", "tests.py", "test.py")
 _FALLBACK = " Where today's versions do not fit a commit, it gets any that do."
+_HAS_TESTS = re.compile(r"\bdef test\w*\(")
 _NEVER_RUN = ("!__init__.py", "!conftest.py")
 
 
@@ -97,16 +98,12 @@ def _layout(evidence: Evidence, options: PytestOptions) -> tuple[list[str], list
     # Further down, a folder of this name is the library's help for its users' tests.
     folders += ["/testing/"] if any(path.startswith("testing/") for path in files) else []
     inside = set(tip.matching(*folders))
-    # Beside the source, only a name that pytest itself would collect marks a test.
+    # Beside the source, a `test.py` may be the library's help for its users' tests.
     loose = [
         name
         for name in names
         if name != "*.py"
-        and any(
-            "def test" in tip.text(path) or "TestCase" in tip.text(path)
-            for path in tip.own(name)
-            if path not in inside
-        )
+        and any(_HAS_TESTS.search(tip.text(path)) for path in tip.own(name) if path not in inside)
     ]
     if not folders and not loose:  # Test files with no telling name.
         return folders_of(tip.own("/test*/*.py"), ("tests", "test")), ["*.py", *_NEVER_RUN]

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 
 from benchmark.onboarding.survey import Data, Survey
@@ -36,7 +36,8 @@ class PytestOptions:
 def pytest_options(surveys: Sequence[Survey]) -> PytestOptions:
     history = [_settings(survey) for survey in surveys]
     given = [_words(settings["addopts"]) for settings in history]
-    kept = [tuple(_harmless(words)) for words in given]
+    names = {part for survey in surveys for path in survey.tree for part in path.split("/")}
+    kept = [tuple(_harmless(words, names)) for words in given]
     said = [*(key for settings in history for key, _ in settings.items()), *sum(kept, ())]
     return PytestOptions(
         addopts=None if given == kept else kept[0],
@@ -71,8 +72,15 @@ def _words(setting: Data) -> tuple[str, ...]:
         return ()
 
 
-def _harmless(words: Sequence[str]) -> Iterator[str]:
-    """A word that is no option nor a kept option's value is a path, which would run every test."""
+def _harmless(words: Sequence[str], names: Container[str]) -> Iterator[str]:
+    """Options and their values. A path, known by the `names` of files, would run every test."""
+
+    def wanted(word: str) -> bool:
+        return word.startswith("-") and not _UNWANTED.fullmatch(word)
+
     for before, word in zip(("", *words), words, strict=False):
-        if _TAKES_A_VALUE.fullmatch(before) or (word[:1] == "-" and not _UNWANTED.fullmatch(word)):
+        top = word.removeprefix("./").partition("/")[0]
+        is_value = wanted(before) and "=" not in before and word[:1] != "-"
+        is_path = top in names or top in (".", "") or "*" in top
+        if wanted(word) or _TAKES_A_VALUE.fullmatch(before) or (is_value and not is_path):
             yield word
