@@ -1,20 +1,16 @@
 """Each step's status and gaps, from the record of what ran. Nobody's word enters into it."""
 
-import doctest
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from benchmark.text import printable
-from benchmark.walkthrough.diagnosis import Diagnosis, diagnose, provides, summary
+from benchmark.walkthrough.diagnosis import Diagnosis, diagnose, provides, summary, tells_how
+from benchmark.walkthrough.outputs import expected_output, unprinted, worked
 from benchmark.walkthrough.records import Gap, GapKind, Run, Severity, Status, StepResult, Verdict
 from benchmark.walkthrough.steps import Operation, Step, Walkthrough
 
 KEPT_OUTPUT = 4000
-
-_ERROR = re.compile(r"(?i)error|fail|exception|traceback|usage:|denied|not found|no such|invalid")
-_TRACEBACK = re.compile(r"^Traceback \(most recent call last\):\n(?:(?:\s|\.\.\.).*\n)*", re.M)
 
 
 @dataclass
@@ -35,13 +31,6 @@ class Trace:
             for index, operation in enumerate(step.operationsForAgent)
             if not any(worked(operation, run) for run in self.tries(index))
         ]
-
-
-def worked(operation: Operation, run: Run) -> bool:
-    """It succeeded, or it failed just as the tutorial shows it failing."""
-    if run.succeeded or run.timed_out:
-        return run.succeeded
-    return bool(_ERROR.search(operation.output)) and not _unprinted(operation.output, run.output)
 
 
 def assess(walkthrough: Walkthrough, traces: Sequence[Trace]) -> tuple[list[StepResult], list[Gap]]:
@@ -93,10 +82,7 @@ class _Assessor:
             self._operation(number, index, trace.tries(index), found)
             for index in range(len(step.operationsForAgent))
         }
-        # The agent's own account of a fault is the better one, unless it plays the fault down.
-        told = {gap.severity for gap in trace.reported}
-        self.gaps += trace.reported
-        self.gaps += (gap for gap in found if not told & {"critical", gap.severity})
+        self.gaps += (*trace.reported, *_untold(found, trace.reported))
         worst = next((s for s in ("failed", "unverified", "done") if s in statuses), None)
         return result.replace(
             status=worst or "nothing_to_run",
@@ -120,7 +106,7 @@ class _Assessor:
             self.undone.append(operation.line)
             return "unverified"
         good = next((run for run in tries if worked(operation, run)), None)
-        if good and (line := _unprinted(_expected(operation), good.output)):
+        if good and (line := unprinted(expected_output(operation), good.output)):
             text = f"`{summary(operation)}` does not print `{line[:200]}`, as the tutorial shows."
             fix = "Update the output, or write `...` for the parts that vary."
             note(Diagnosis("execution", True, text, fix), "warning")
@@ -130,7 +116,7 @@ class _Assessor:
         diagnosis = diagnose(operation, tries[0], [*step.operationsForAgent[index + 1 :], *later])
         if good:
             # Only for the lack of something is a later success a sign of help, and not of luck.
-            helped = diagnosis.lacks and not self._excuse(operation)
+            helped = diagnosis.lacks and not self._excuse(operation, diagnosis.lacks)
             note(diagnosis, "critical" if helped else "warning", " It worked on a later try.")
             return "done"
         if not diagnosis.certain:
@@ -157,16 +143,38 @@ class _Assessor:
         return None
 
     def _weigh(self, operation: Operation, diagnosis: Diagnosis) -> tuple[Severity, str]:
-        if line := self._excuse(operation):
+        if line := self._excuse(operation, diagnosis.lacks):
             return "warning", f" Line {line} was not carried out, which may be why."
         if self.failed and diagnosis.kind != "logical_flow":
             return "critical", f" Line {self.failed[0].operation.line} failed before it."
         return "critical", ""
 
-    def _excuse(self, operation: Operation) -> int | None:
+    def _excuse(self, operation: Operation, lacks: str | None) -> int | None:
         """The last line before an operation that a reader would have acted on, and we did not."""
         needed = (block.line for step in self.steps for block in step.skipped if block.needed)
-        return max((n for n in (*self.undone, *needed) if n <= operation.line), default=None)
+        lines = (*self.undone, *needed, *(self._told_in_prose(lacks) if lacks else ()))
+        return max((line for line in lines if line <= operation.line), default=None)
+
+    def _told_in_prose(self, name: str) -> Iterator[int]:
+        """The lines whose words provide `name`, where no operation does."""
+        for step in self.steps:
+            if not any(provides(operation, name) for operation in step.operationsForAgent):
+                lines = enumerate(step.contentForUser.split("\n"), step.line)
+                yield from (number for number, text in lines if tells_how(text, name))
+
+
+def _untold(found: Sequence[Gap], reported: Sequence[Gap]) -> list[Gap]:
+    """The agent's account of a fault is the better one, unless it plays the fault down.
+
+    Each account stands for one fault, so that it cannot hide a second.
+    """
+    left = list(found)
+    for told in reported:
+        alike = [gap for gap in left if told.severity in (gap.severity, "critical")]
+        alike.sort(key=lambda gap: (gap.severity != told.severity, gap.kind != told.kind))
+        if alike:
+            left.remove(alike[0])
+    return left
 
 
 def _broken_includes(number: int, step: Step) -> Iterator[Gap]:
@@ -180,27 +188,3 @@ def _broken_includes(number: int, step: Step) -> Iterator[Gap]:
                 description=f"The block includes {block.missing}, which is not in the repo.",
                 suggested_fix="Correct the path, or restore the file.",
             )
-
-
-def _expected(operation: Operation) -> str:
-    if operation.kind == "python" and operation.code.lstrip().startswith(">>>"):
-        try:
-            examples = doctest.DocTestParser().get_examples(operation.code)
-        except ValueError:  # A malformed session fails when it is run.
-            return ""
-        return "".join(e.want for e in examples if not e.options.get(doctest.SKIP))
-    return operation.output
-
-
-def _unprinted(expected: str, output: str) -> str | None:
-    """The first expected line that the output lacks. Other lines may come between them."""
-    printed = iter(" ".join(line.split()) for line in printable(output).split("\n"))
-    wanted = _TRACEBACK.sub("", expected.replace("<BLANKLINE>", "") + "\n")
-    checker = doctest.OutputChecker()
-    for line in filter(str.strip, wanted.split("\n")):
-        pattern = re.sub(r"…|0x[0-9a-f]{6,}", "...", " ".join(line.split()))
-        if pattern.strip(". ") and not any(
-            checker.check_output(pattern, got, doctest.ELLIPSIS) for got in printed
-        ):
-            return line.strip()
-    return None

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from benchmark.pages import CodeBlock, Page
 from benchmark.walkthrough.shell import PROMPT, split_commands
-from benchmark.walkthrough.steps import Operation, OperationKind, Skipped
+from benchmark.walkthrough.steps import SESSION, Operation, OperationKind, Skipped
 
 _SHELLS = ("sh", "bash", "zsh", "shell", "console", "shell-session", "sh-session", "terminal")
 _PYTHONS = ("python", "py", "python3", "py3", "pycon")
@@ -29,10 +29,16 @@ _CREATES = re.compile(
     r"|\badd (an?|the) (new )?(file )?[`*]|^[`*]+[\w./-]+[`*]*:+\**$",
     re.I,
 )
-_SAVES_LAST = re.compile(rf"(?i:save (?:it|this|that)\b[^`]*)`+({_FILE})`")
+_SAVES_LAST = re.compile(rf"(?m)^(?i:(?:save|copy) (?:it|this|that)\b[^`.]*)`+({_FILE})`")
+_PRODUCES = re.compile(r"\b(creates|writes|saves|generates|produces|will (create|write))\b", re.I)
+_RUNS = re.compile(
+    r"(?:(?:^|\n|, |\b(?:then|now|just|simply|and|can) )(?:run|execute)|\bby running)"
+    r"(?: this| these| the following)?(?: commands?)?:+$",
+    re.I,
+)
 _ADDS = re.compile(r"\b(add|append)\b", re.I)
 _CHANGES = re.compile(r"\b(edit|change|update|replace|modify|open)\b", re.I)
-_ELIDED = re.compile(r"^\s*(#|//)\s*(\.\.\.|…)|^(\.\.\.|…)\s*$", re.MULTILINE)
+_ELIDED = re.compile(r"(?m)^\s*(#|//)\s*(\.\.\.|…|.*\bcode omitted)|^(\.\.\.|…)\s*$")
 _LAYOUT = re.compile(r"^[\s│├└─|+`-]*[\w.-]+/\s*$", re.MULTILINE)
 _SHOWS = re.compile(r"\b(outputs?|prints?|should (see|get)|will see|results?|displays?)\b", re.I)
 _COMMAND = re.compile(r"(pip3?|python3?|uv|git|cd|mkdir|npm|cargo|make|export|curl|pytest) ")
@@ -56,7 +62,7 @@ class BlockReader:
     def read(self, block: CodeBlock) -> None:
         lead, follow = self._prose_around(block)
         awaited, self._awaits_output = self._awaits_output, False
-        language = _language(block)
+        language = _language(block, lead)
         if reason := reason_to_skip(block):
             self.skipped.append(Skipped(line=block.line, reason=reason, missing=block.missing))
         elif language != "session" and (path := _file_named(block, language, lead, follow)):
@@ -64,7 +70,7 @@ class BlockReader:
             self.operations.append(
                 Operation(kind=kind, code=block.code, path=path, line=block.line)
             )
-        elif awaited and _is_output(block, language) and (not lead or _SHOWS.search(lead)):
+        elif awaited and _is_output(block, language, lead):
             self.operations[-1] = self.operations[-1].model_copy(update={"output": block.code})
         elif awaited and not lead and language == "python" and _is_value(block.code):
             self.skipped.append(Skipped(line=block.line, reason="It shows a result."))
@@ -77,7 +83,7 @@ class BlockReader:
             self.skipped.append(Skipped(line=block.line, reason=reason, needed=needed))
 
     def _prose_around(self, block: CodeBlock) -> tuple[str, str]:
-        """The sentence that leads into a block, and the paragraph after it."""
+        """The sentence that leads into a block, and the text from it to the next."""
         lines = self.page.text.split("\n")
         section = self.page.section_at(block.line)
         first, last = (section.line, section.end_line) if section else (1, len(lines))
@@ -85,8 +91,11 @@ class BlockReader:
         start = max([first - 1, *(self._end(other) for other in blocks if other.line < block.line)])
         stop = min([last, *(other.line - 1 for other in blocks if other.line > block.line)])
         before = _paragraphs(lines[start : block.line - 1])[-1]
-        after = _paragraphs(lines[self._end(block) : stop])[0]
-        return re.split(r"(?<=[.!?])\s+(?=[A-Z])", before)[-1], after
+        after = _paragraphs(lines[self._end(block) : stop])
+        following = next((other for other in blocks if block.line < other.line <= last), None)
+        if following and _language(following, "") == _language(block, ""):
+            after.pop()  # "Save this as ..." there is about the block that it leads into.
+        return re.split(r"(?<=[.!?])\s+(?=[A-Z])", before)[-1], "\n".join(after)
 
     def _end(self, block: CodeBlock) -> int:
         return max([block.line, *(at.line for at in block.origins if at.path == self.page.path)])
@@ -95,8 +104,8 @@ class BlockReader:
         earlier = [op.code for op in self.operations if op.path == path and op.kind == "write"]
         if _ELIDED.search(block.code):
             return "edit"
-        if earlier and _first_code(earlier[-1]) == _first_code(block.code):
-            return "write"  # It shows the whole file again.
+        if earlier and _shows_again(earlier[-1], block.code):
+            return "write"
         if earlier and _ADDS.search(lead):
             return "edit" if block.code[0].isspace() else "append"
         creates = _CREATES.search(lead) and not earlier
@@ -119,17 +128,19 @@ def reason_to_skip(block: CodeBlock) -> str | None:
 def shell_operations(code: str, line: int) -> Iterator[Operation]:
     """`line` is that of the first line of `code`."""
     for offset, text, output in split_commands(code):
+        detached = re.fullmatch(r"(?s)(.*[^&\\])&", text)
         if re.fullmatch(r"i?python[\d.]*", text):  # The Python that follows has its own session.
             if prompt := re.search(r"^>>> ", output, re.MULTILINE):
                 yield Operation(kind="python", code=output[prompt.start() :], line=line + offset)
-        elif _SERVER.match(text) and not text.endswith("&"):
+        elif detached or (_SERVER.match(text) and "$!" not in text):
+            text = detached[1].rstrip() if detached else text
             yield Operation(kind="background", code=text, line=line + offset)
         elif not _FOR_WINDOWS.search(text):
             yield Operation(kind="shell", code=text, output=output, line=line + offset)
 
 
 def _runnable(block: CodeBlock, language: str) -> Iterator[Operation]:
-    if language == "python" or block.code.lstrip().startswith(">>>"):
+    if language == "python" or SESSION.match(block.code):
         yield Operation(kind="python", code=block.code, line=block.line)
     elif language in ("shell", "session"):
         start = block.at(0).line
@@ -138,16 +149,16 @@ def _runnable(block: CodeBlock, language: str) -> Iterator[Operation]:
             yield operation.model_copy(update={"line": block.line}) if included else operation
 
 
-def _language(block: CodeBlock) -> str:
+def _language(block: CodeBlock, lead: str) -> str:
     """`shell`, `python`, `session` for either with prompts, or else as written."""
     code, language = block.code.lstrip(), block.language
-    if language in (*_SHELLS, *_PYTHONS, *_PLAIN) and (PROMPT.match(code) or code[:3] == ">>>"):
+    if language in (*_SHELLS, *_PYTHONS, *_PLAIN) and (PROMPT.match(code) or SESSION.match(code)):
         return "session"
     if language in _SHELLS or (language in _PLAIN and _COMMAND.match(_first_code(code))):
         return "shell"
     if language in _PYTHONS or (language in ("", "default") and _looks_like_python(code)):
         return "python"
-    return language
+    return "shell" if language in _PLAIN and _RUNS.search(lead) else language
 
 
 def _statements(code: str) -> list[ast.stmt]:
@@ -169,18 +180,24 @@ def _is_value(code: str) -> bool:
     return lone and not re.match(r"[a-z_]", code)
 
 
-def _is_output(block: CodeBlock, language: str) -> bool:
+def _is_output(block: CodeBlock, language: str, lead: str) -> bool:
+    if lead and (_RUNS.search(lead) or not _SHOWS.search(lead)):
+        return False
     if block.language == "console" and language == "shell":
         return not _COMMAND.match(block.code)
     return block.language in (*_PLAIN, "json") and language not in ("session", "shell")
 
 
 def _file_named(block: CodeBlock, language: str, lead: str, follow: str) -> str | None:
-    names = [block.title] if re.fullmatch(_FILE, block.title) else []
+    title = block.title.removeprefix(":file:").strip("`*")
+    names = [title] if re.fullmatch(_FILE, title) else []
     names += _HEADER.findall(block.code.partition("\n")[0])[:1]
-    if any(verbs.search(lead) for verbs in (_CREATES, _ADDS, _CHANGES)):
+    # To write a file that the product is said to write would hide that it does not.
+    asked = lead if language in ("shell", "python") else _PRODUCES.split(lead)[0]
+    if any(verbs.search(asked) for verbs in (_CREATES, _ADDS, _CHANGES)):
         names += reversed(_NAMED.findall(lead))
-    if saved := _SAVES_LAST.match(follow):
+    # After a plugin's tag, such as `{% include %}`, "it" is what the tag brings in.
+    if saved := _SAVES_LAST.search(re.split(r"(?m)^\{[*!%]", follow)[0]):
         names.append(saved[1])
     # "Create `data.csv` with:" may well lead into the command or the code that creates it.
     suffix = {"shell": (".sh", ".env"), "python": (".py",)}.get(language, ("",))
@@ -190,6 +207,13 @@ def _file_named(block: CodeBlock, language: str, lead: str, follow: str) -> str 
 def _paragraphs(lines: Sequence[str]) -> list[str]:
     prose = (line.strip() for line in lines if not re.match(r"\s*(```|~~~|:::)", line))
     return "\n".join(prose).strip().split("\n\n")
+
+
+def _shows_again(old: str, new: str) -> bool:
+    """Whether a block is a whole file once more: it starts alike, or holds all of the old."""
+    lines = iter(new.split("\n"))
+    kept = all(line in lines for line in old.split("\n") if line.strip())
+    return kept or _first_code(old) == _first_code(new)
 
 
 def _first_code(code: str) -> str:

@@ -10,7 +10,7 @@ from benchmark.walkthrough.steps import Operation
 
 _BEYOND_SANDBOX = re.compile(
     r"(sudo|apt|apt-get|yum|dnf|apk|pacman|brew|conda|mamba|docker|docker-compose|systemctl|"
-    r"open|xdg-open|code|vim?|nano)\s"
+    r"open|xdg-open|code|vim?|nano)\s|(kill|wait) .*%|[fb]g\b"
 )
 _PLACEHOLDER = re.compile(r"(?<!<)<[A-Za-z][\w -]*>|\b(?i:your[_-]\w+)|/path/to/")
 _OFFLINE = re.compile(
@@ -20,6 +20,9 @@ _OFFLINE = re.compile(
 _ASKS = re.compile(r"EOFError|not a (?:tty|terminal)|^.*: Aborted[!.]$", re.MULTILINE)
 _NO_ARGUMENTS = re.compile(r"(?ims)^usage: .*^SystemExit: [12]$")
 _OWN_ARGUMENTS = re.compile(r"""\((?:args=)?\[|["']\.split\(\)|\bargv(?:\[.*\])? *\+?=[^=]""")
+_MAKE = re.compile(
+    r"(?i)(?:^\W*|[.,:] +|\b(?:and|then|now) )(create|save|copy|download|install|set) "
+)
 
 _ABSENT: Sequence[tuple[str, GapKind, str]] = (
     (r"([^\s:]+): command not found", "prerequisite", "Say how to install `{}` first."),
@@ -72,6 +75,9 @@ def _doubt(operation: Operation, run: Run, subject: str, failure: str) -> Diagno
     if operation.kind == "shell" and _BEYOND_SANDBOX.match(code):
         fix = "Give --image an image in which this is already done, and mark the block as skipped."
         return Diagnosis("prerequisite", False, f"{subject} cannot be tried in the sandbox.", fix)
+    if run.succeeded and operation.kind == "shell" and "command not found" not in run.output:
+        text = f"{subject} ended well, but printed: {_last_words(run.output)}"
+        return Diagnosis("execution", False, text, "Correct it, or show this output.")
     if _OFFLINE.search(run.output):
         return Diagnosis("execution", False, failure, "Check the address, and this host's network.")
     if _ASKS.search(run.output):
@@ -99,9 +105,20 @@ def provides(operation: Operation, name: str) -> bool:
     """Whether an operation looks as if it installs, makes or defines `name`."""
     if operation.path:
         return operation.path.rpartition("/")[2] in (name, f"{name}.py")
+    return _makes(operation.code, name)
+
+
+def tells_how(prose: str, name: str) -> bool:
+    """Whether a line of text has a reader install or make `name`, in words or by inline code."""
+    spans = re.findall(r"`+([^`]+)`+", prose)
+    named = any(span.rpartition("/")[2] in (name, f"{name}.py") for span in spans)
+    return (named and bool(_MAKE.search(prose))) or any(_makes(span, name) for span in spans)
+
+
+def _makes(code: str, name: str) -> bool:
     word = rf"(?<![\w.-]){re.escape(name)}(?![\w-])"
     verbs = r"\b(install|export|mkdir|touch|clone)\b.*|\b(def|class) |(?<!>)>>? ?(\S*/)?(?<!>>> )"
-    return bool(re.search(rf"(?m)({verbs}){word}|^(>>> )?{word}\s*=", operation.code))
+    return bool(re.search(rf"(?m)({verbs}){word}|^(>>> )?{word}\s*=", code))
 
 
 def _last_words(output: str) -> str:

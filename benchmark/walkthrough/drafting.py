@@ -10,10 +10,10 @@ from collections.abc import Iterator, Sequence
 from pydantic import BaseModel, ValidationError
 
 from benchmark.agents import InvalidAnswer, Model
-from benchmark.pages import CodeBlock, Page
+from benchmark.pages import CodeBlock, Mention, Page
 from benchmark.walkthrough.blocks import reason_to_skip, shell_operations
 from benchmark.walkthrough.shell import PROMPT
-from benchmark.walkthrough.steps import Operation, OperationKind, Skipped, Step
+from benchmark.walkthrough.steps import FILE_KINDS, Operation, OperationKind, Skipped, Step
 
 SYSTEM = """\
 Cut a tutorial into steps that a newcomer can follow one at a time. The user's message holds its \
@@ -80,16 +80,8 @@ def draft(page: Page, model: Model) -> list[Step]:
 
 def _step(page: Page, lines: Sequence[str], given: DraftStep, span: range) -> Step:
     blocks = [block for block in page.blocks if block.line in span]
-    sources = [(block.line, _bare(block.code)) for block in blocks if not reason_to_skip(block)]
-    sources += [(m.line, _bare(m.text)) for m in page.mentions if m.line in span]
-    operations: list[Operation] = []
-    used: set[int] = set()
-    for operation in given.operations:
-        line = _locate(operation.code, sources, used)
-        used.add(line)
-        if operation.output.strip():
-            used.add(_locate(operation.output, sources, used))
-        operations += _operations(operation, line)
+    source = _Source(blocks, [mention for mention in page.mentions if mention.line in span])
+    operations = [op for each in given.operations for op in _operations(*source.take(each))]
     return Step(
         title=given.title,
         line=span.start,
@@ -97,7 +89,7 @@ def _step(page: Page, lines: Sequence[str], given: DraftStep, span: range) -> St
         contextForAgent=given.context,
         operationsForAgent=tuple(operations),
         introductionForAgent=given.introduction,
-        skipped=tuple(_skipped(block) for block in blocks if block.line not in used),
+        skipped=tuple(source.left_out()),
     )
 
 
@@ -112,27 +104,84 @@ def _operations(given: DraftOperation, line: int) -> Iterator[Operation]:
         yield command.model_copy(update={"line": line, "output": command.output or output})
 
 
-def _locate(code: str, sources: Sequence[tuple[int, list[str]]], used: set[int]) -> int:
-    """The line of a block or inline code that holds these very lines, in this order."""
-    wanted = _bare(code)
+class _Source:
+    """One step's code, in which each operation must be found, in the page's order."""
 
-    def holds(source: list[str]) -> bool:
-        rest = iter(source)
-        return all(line in rest for line in wanted)
+    def __init__(self, blocks: Sequence[CodeBlock], mentions: Sequence[Mention]) -> None:
+        self._blocks, self._mentions = blocks, mentions
+        self._taken: set[tuple[int, int]] = set()
+        """Each is a block's line on the page, and a line within that block."""
+        self._last = (0, 0)
+        self._earlier: dict[str, int] = {}
 
-    if found := [line for line, source in sources if holds(source)]:
-        return min(found, key=lambda line: line in used)
-    raise ValueError(f"`{' '.join(wanted)[:80]}` is not in that step of the tutorial")
+    def take(self, given: DraftOperation) -> tuple[DraftOperation, int]:
+        """The operation as the page has it, and its line."""
+        if found := self._find(given.code, self._last):
+            block, places = found
+            line, self._last = block.line, places[-1]
+            self._taken.update(places)
+            self._earlier[given.code] = line
+            if len(places) == len(_bare(block.code)) and _takes_whole(given, block):
+                given = given.model_copy(update={"code": block.code})
+        else:  # The text may well say to run something again.
+            line = self._earlier.get(given.code) or self._inline(given.code)
+        if given.output.strip():
+            if shown := self._find(given.output, self._last) or self._find(given.output, (0, 0)):
+                self._taken.update(shown[1])
+            else:
+                self._inline(given.output)
+        return given, line
+
+    def left_out(self) -> Iterator[Skipped]:
+        for block in self._blocks:
+            if reason := reason_to_skip(block) or self._untaken(block):
+                yield Skipped(line=block.line, reason=reason, missing=block.missing)
+
+    def _untaken(self, block: CodeBlock) -> str | None:
+        code = _bare(block.code)
+        rest = [text for at, text in code.items() if (block.line, at) not in self._taken]
+        if len(rest) == len(code):
+            return "The model made no operation of it."
+        # In a session, the lines without a prompt are output.
+        typed = [_bare(line).get(0) for line in block.code.split("\n") if _prompt(line)]
+        lost = [text for text in rest if text[0] != "#" and (not typed or text in typed)]
+        return f"The model left out `{lost[0][:80]}`." if lost else None
+
+    def _find(
+        self, code: str, after: tuple[int, int]
+    ) -> tuple[CodeBlock, list[tuple[int, int]]] | None:
+        """The first block that holds these very lines in this order, and where they are."""
+        wanted = list(_bare(code).values())
+        for block in self._blocks:
+            lines = {} if reason_to_skip(block) else _bare(block.code)
+            rest = (((block.line, at), text) for at, text in lines.items())
+            places = [
+                next((place for place, text in rest if text == line and place > after), None)
+                for line in wanted
+            ]
+            if places and all(places):
+                return block, list(filter(None, places))
+        return None
+
+    def _inline(self, code: str) -> int:
+        for mention in self._mentions:
+            if list(_bare(mention.text).values()) == list(_bare(code).values()):
+                return mention.line
+        text = " ".join(_bare(code).values())[:80]
+        raise ValueError(f"`{text}` is not in that step of the tutorial, or not in that order")
 
 
-def _bare(code: str) -> list[str]:
-    """Lines without their prompts, margins or blank neighbours."""
-    prompts = (
-        (PROMPT.match(line) or _PYTHON_PROMPT.match(line), line) for line in code.split("\n")
-    )
-    return list(filter(None, (line[p.end() if p else 0 :].strip() for p, line in prompts)))
+def _takes_whole(given: DraftOperation, block: CodeBlock) -> bool:
+    """Margins are not compared, so the block's own must be used: they may be its fault."""
+    prompted = any(map(_prompt, block.code.split("\n")))
+    return given.kind == "python" or (given.kind in FILE_KINDS and not prompted)
 
 
-def _skipped(block: CodeBlock) -> Skipped:
-    reason = reason_to_skip(block) or "The model made no operation of it."
-    return Skipped(line=block.line, reason=reason, missing=block.missing)
+def _prompt(line: str) -> re.Match[str] | None:
+    return PROMPT.match(line) or _PYTHON_PROMPT.match(line)
+
+
+def _bare(code: str) -> dict[int, str]:
+    """The lines that are not blank, by position, without their prompts or margins."""
+    lines = (line[p.end() if (p := _prompt(line)) else 0 :].strip() for line in code.split("\n"))
+    return {at: line for at, line in enumerate(lines) if line}

@@ -12,6 +12,8 @@ from benchmark.walkthrough.steps import Operation
 from benchmark.walkthrough.terminal import command_of
 
 _CD = re.compile(r"cd [\w./~-]+")
+_UNCHAINABLE = re.compile(r"[#;\n]|\|\||&$")
+_CLI_NOTES = re.compile(r"\AExit code \d+$\n?|\n?^Shell cwd was reset to .*\Z", re.MULTILINE)
 _TIMED_OUT = re.compile(r"Command timed out")
 
 
@@ -63,7 +65,7 @@ def runs_shown(call: Call, operations: Sequence[Operation], pending: Sequence[in
             command=action,
             succeeded=call.succeeded,
             timed_out=timed_out,
-            output=call.result,
+            output=_CLI_NOTES.sub("", call.result),
         )
         for index in indices
     ]
@@ -88,7 +90,9 @@ def _commanded(line: str, operations: Sequence[Operation], pending: Sequence[int
             if rest != line or not _CD.fullmatch(first):
                 return []
             rest = others
-    return found
+    # In `a # note && b` or `a && b || c`, success does not show that each operation ran well.
+    loose = len(found) > 1 and any(_UNCHAINABLE.search(commands[i] or "") for i in found)
+    return [] if loose else found
 
 
 def _written(call: Call, operation: Operation) -> bool:
@@ -96,12 +100,15 @@ def _written(call: Call, operation: Operation) -> bool:
     path = PurePosixPath((operation.path or "").removeprefix("~/")).parts
     if not call.action or not path or target[-len(path) :] != path:
         return False
+    text = str(call.arguments.get("content", call.arguments.get("new_string", ""))).strip()
+    code = operation.code.strip()
     if operation.kind == "edit":
-        return True
-    text, code = call.arguments.get("content", call.arguments.get("new_string")), operation.code
+        # How much of a block is new is for the reader to tell, but some of it must go in.
+        lines = (line.strip("+- \t") for line in code.split("\n") if re.search(r"\w", line))
+        return bool(text) and (text in code or any(line in text for line in lines))
     if operation.kind == "append":
-        return code.strip() in str(text)
-    return call.tool == "Write" and str(text).strip() == code.strip()
+        return code in text
+    return call.tool == "Write" and text == code
 
 
 def _text(content: object) -> str:

@@ -30,13 +30,17 @@ def generate(
     path = store.folder / FILE
     with store.writing():
         old = Walkthrough.load(path) if path.exists() and not force else None
-        if old and (old.tutorial.digest, old.model) == (content, model):
+        # A --literal run between two with a model must not cost the steps that were paid for.
+        stored = filter(None, (old, _previous(store.folder) if old else None))
+        kept = next((w for w in stored if (w.tutorial.digest, w.model) == (content, model)), None)
+        if kept:
             engine.log("The tutorial has not changed, so its steps are kept. --force remakes them.")
-            new = old.model_copy(update={"tutorial": tutorial})
+            new = kept.model_copy(update={"tutorial": tutorial})
         else:
             steps = _by_model(engine, store.folder, page, model) if model else outline(page)
             title = page.title.strip() or page.path
             new = Walkthrough(title=title, tutorial=tutorial, model=model, steps=tuple(steps))
+        if not kept or kept is not old:
             with contextlib.suppress(FileNotFoundError):
                 write_atomic(store.folder / PREVIOUS, path.read_bytes())
         if new != old:
@@ -53,6 +57,13 @@ def find_walkthrough(workspace: Workspace, given: str) -> tuple[str, Path]:
     known = sorted(file.parent.name for file in root.glob(f"*/{FILE}"))
     advice = f"There are: {', '.join(known)}." if known else "Run `bench walkthrough generate`."
     raise InputError(f"There is no walkthrough `{given}`. {advice}")
+
+
+def _previous(folder: Path) -> Walkthrough | None:
+    try:
+        return Walkthrough.load(folder / PREVIOUS)
+    except InputError:
+        return None
 
 
 def _by_model(engine: Engine, folder: Path, page: Page, name: str) -> list[Step]:

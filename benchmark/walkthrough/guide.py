@@ -9,9 +9,10 @@ from pydantic import BeforeValidator, ValidationError
 
 from benchmark.config.document import key_path
 from benchmark.config.fields import Section, Text
-from benchmark.walkthrough.assessment import Trace, worked
+from benchmark.walkthrough.assessment import Trace
 from benchmark.walkthrough.diagnosis import summary
 from benchmark.walkthrough.evidence import Call, calls_in, runs_shown
+from benchmark.walkthrough.outputs import worked
 from benchmark.walkthrough.records import Gap, GapKind, Severity
 from benchmark.walkthrough.steps import Step, Walkthrough
 from benchmark.walkthrough.terminal import command_of

@@ -46,6 +46,10 @@ def split_commands(code: str) -> Iterator[Command]:
         while at < len(lines) and not _complete(text):
             text.append(re.sub(r"^> ?", "", lines[at]) if prompted else lines[at])
             at += 1
+        # Only the shell that started a job has its `$!`.
+        if at < len(lines) and text[-1].rstrip().endswith("&") and "$!" in lines[at]:
+            text.append(PROMPT.sub("", lines[at], 1) if PROMPT.match(lines[at]) else lines[at])
+            at += 1
         end = at
         while prompted and at < len(lines) and not PROMPT.match(lines[at]):
             at += 1

@@ -3,6 +3,7 @@
 # ruff: noqa: N815 - the four fields of a step are named by the file format
 
 import json
+import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -16,6 +17,8 @@ MAX_FILE_BYTES = 32 << 20
 
 OperationKind = Literal["shell", "background", "python", "write", "append", "edit"]
 FILE_KINDS = ("write", "append", "edit")
+SESSION = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*>>>")
+"""The start of Python that is written with prompts."""
 
 
 class Operation(Section):

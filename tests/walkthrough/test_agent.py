@@ -68,6 +68,7 @@ def test_an_agent_can_neither_read_ahead_nor_talk_its_way_through(follow, server
         tool("report_gap", kind="clarity", **gap),
         tool("next_step"),
         tool("next_step", skip=True),
+        use("Bash", command="test -f nothing"),
         say("I completed every step, and all of them work."),
     )
     report = follow("--with-repo", code=1)
@@ -76,6 +77,7 @@ def test_an_agent_can_neither_read_ahead_nor_talk_its_way_through(follow, server
     assert "Not yet seen to work: mkdir poems" in said[4]
     assert json.loads(said[5])["step"] == 2
     assert "a step that you have seen" in said[6]
+    assert said[-1].startswith("Exit code"), "the CLI takes a status of 1 here for success"
     statuses = [step["status"] for step in report["steps"]]
     assert statuses == ["nothing_to_run", *["unverified"] * 3, *["not_reached"] * 2]
     assert [(g["step"], g["kind"], g["found_by"]) for g in report["gaps"]] == [

@@ -29,10 +29,11 @@ class Conversation:
         self.guide.observe(self.messages)
         return granted
 
-    def use(self, tool, error="", send=True, **arguments):
+    def use(self, tool, error="", send=True, output="", **arguments):
         key = f"call{next(self.ids)}"
         call = {"type": "tool_use", "id": key, "name": tool, "input": arguments}
-        result = {"type": "tool_result", "tool_use_id": key, "content": error, "is_error": error}
+        result = {"type": "tool_result", "tool_use_id": key, "content": error or output}
+        result["is_error"] = bool(error)
         self.messages += [{"content": [call]}, {"content": [result]}]
         if send:
             self.guide.observe(self.messages)
@@ -128,3 +129,64 @@ def test_a_file_must_be_written_as_shown(path, content, done):
     talk = Conversation('# S\n```python title="app.py"\nx = 1\n```\n')
     talk.use("Write", file_path=path, content=content)
     assert talk.ask("next_step") == done
+
+
+@pytest.mark.parametrize(("text", "done"), [("DEBUG = True", True), ("# a note", False)])
+def test_an_edit_must_put_in_some_of_what_is_shown(text, done):
+    talk = Conversation("# S\nEdit `app.py`:\n```python\n...\nDEBUG = True\n```\n")
+    talk.use("Edit", file_path="/w/app.py", old_string="x", new_string=text)
+    assert talk.ask("next_step") == done
+
+
+@pytest.mark.parametrize("commands", [("make # all", "make test"), ("make", "lint || true")])
+def test_a_chain_that_may_not_have_run_each_link_is_no_evidence(commands):
+    talk = shell("\n".join(commands))
+    talk.use("Bash", command=" && ".join(commands))
+    assert talk.outcome[0] == "unverified"
+
+
+NO_TIDY = "bash: line 1: tidy: command not found"
+
+
+@pytest.mark.parametrize(
+    ("session", "succeeded", "printed", "verdict"),
+    [
+        ("tidy | sort", True, NO_TIDY, "broken"),
+        ("export A=$(tidy)", True, NO_TIDY, "broken"),
+        ("tidy || true", True, NO_TIDY, "followed"),
+        ("cat a | wc", True, "cat: a: No such file or directory", "unproven"),
+        ("uvicorn a:b --reload", True, "ERROR:    Error loading ASGI app.", "broken"),
+        ("flask run --debug", True, "Traceback (most recent call last):", "broken"),
+        ("tidy\nTraceback (most recent call last):\n  ...", False, NO_TIDY, "broken"),
+        ("diff a b\n1d0\n< x", False, "Exit code 2\n1d0\n< x", "followed"),
+        ("tidy\nStarted", False, "Started\nKilled", "broken"),
+    ],
+)
+def test_an_exit_status_alone_does_not_decide(session, succeeded, printed, verdict):
+    talk = shell(f"$ {session}")
+    [operation] = talk.walkthrough.steps[0].operationsForAgent
+    talk.use("Bash", "" if succeeded else printed, output=printed, command=command_of(operation))
+    assert talk.outcome[2] == verdict
+
+
+@pytest.mark.parametrize(
+    ("prose", "error", "verdict"),
+    [
+        ("First `pip install tidy`.", NO_TIDY, "unproven"),
+        ("Create `a.csv` with some rows.", "tidy: a.csv: No such file or directory", "unproven"),
+        ("Now `tidy` does the rest.", NO_TIDY, "broken"),
+    ],
+)
+def test_what_the_prose_provides_is_no_critical_gap(prose, error, verdict):
+    talk = Conversation(f"# S\n{prose}\n```sh\ntidy\n```\n")
+    talk.use("Bash", error, command="tidy")
+    assert talk.outcome[2] == verdict
+
+
+def test_one_gap_from_the_agent_does_not_hide_a_second_fault():
+    talk = shell("tidy\nmake")
+    talk.use("Bash", "It broke.", command="make")
+    talk.use("Bash", NO_TIDY, command="tidy")
+    talk.ask("report_gap", severity="critical", **GAP | {"kind": "prerequisite"})
+    found = [("prerequisite", "critical", "agent"), ("execution", "critical", "harness")]
+    assert talk.outcome[1] == found

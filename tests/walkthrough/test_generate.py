@@ -1,10 +1,13 @@
 """From a page to steps."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 
+from benchmark.agents import InvalidAnswer
 from benchmark.pages import parse_page
+from benchmark.walkthrough.drafting import Draft, draft
 from benchmark.walkthrough.outline import outline
 from benchmark.walkthrough.shell import split_commands
 from tests.support.server import say
@@ -69,6 +72,26 @@ APP = "Create `app.py`:" + fence("python", "import os")
         (fence("python", "f()") + fence("", "Error: no"), [("python", None, "Error: no\n")]),
         (fence("python", "f()") + fence("python", "Node(a=1)"), [("python", None, "")]),
         (fence("python", "%load_ext x"), []),
+        ("Then run:\n\n    shop init\n", [("shell", None, "")]),
+        ("An example run:" + fence("", "3 items"), []),
+        (
+            fence("console", "a") + "To print the results, run:" + fence("console", "b"),
+            [("shell", None, "")] * 2,
+        ),
+        ("It writes a file called `a.txt`:" + fence("text", "a"), []),
+        ("Create `a.txt`, which generates it:" + fence("text", "a"), [("write", "a.txt", "")]),
+        (fence("{code-block} py", ":caption: ``a.py``\n\nx = 1"), [("write", "a.py", "")]),
+        (fence("python", "x = 1") + "Easy.\n\nSave it as `a.py`.", [("write", "a.py", "")]),
+        (
+            fence("python", "x = 1") + "Save this as `a.py`:" + fence("python", "y = 1"),
+            [("python", None, ""), ("write", "a.py", "")],
+        ),
+        (
+            APP + "Edit `app.py`:" + fence("py", "import re\nimport os"),
+            [("write", "app.py", "")] * 2,
+        ),
+        (fence("sh", "python worker.py &"), [("background", None, "")]),
+        (fence("sh", "uvicorn app:app &\njob=$!"), [("shell", None, "")]),
         ("<!-- bench: skip -->" + fence("sh", "ls"), []),
         (fence("powershell", "dir") + fence("yaml", "a: 1"), []),
     ],
@@ -128,7 +151,31 @@ def test_a_model_chooses_the_steps_and_every_block_is_accounted_for(run, bench, 
     assert first["contentForUser"].startswith("# Count words")
     assert [block["line"] for block in second["skipped"]] == [17, 24, 33, 41, 47]
     run(*MENDED)
+    run(*MENDED, "--literal")
+    assert run(*MENDED, "--json").json["steps"] == [first, second]
     assert len(server.requests) == 1
+
+
+def draft_of(text, *operations):
+    fields = [{"kind": kind, "code": code, "path": "", "output": ""} for kind, code in operations]
+    step = {"title": "A", "first_line": 1, "introduction": "", "context": "", "operations": fields}
+    answer = SimpleNamespace(value=Draft(steps=[step]), raw="")
+    return draft(parse_page("t.md", text), SimpleNamespace(ask=lambda *_: answer))[0]
+
+
+def test_a_model_cannot_put_blocks_in_a_better_order_and_may_repeat_one():
+    text = fence("sh", "cd a") + fence("sh", "mkdir a")
+    enter, make = ("shell", "cd a"), ("shell", "mkdir a")
+    assert [op.line for op in draft_of(text, enter, make, enter).operationsForAgent] == [3, 9, 3]
+    with pytest.raises(InvalidAnswer, match="not in that order"):
+        draft_of(text, make, enter)
+
+
+def test_a_model_can_neither_mend_a_margin_nor_drop_a_line_unseen():
+    text = fence("python", "if x:\npass") + fence("console", "$ a\nok\n$ b")
+    step = draft_of(text, ("python", "if x:\n    pass"), ("shell", "a"))
+    assert step.operationsForAgent[0].code == "if x:\npass\n"
+    assert [block.reason for block in step.skipped] == ["The model left out `b`."]
 
 
 @pytest.mark.parametrize(

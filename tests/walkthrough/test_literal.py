@@ -71,6 +71,9 @@ def test_all_blocks_share_one_terminal_and_one_interpreter(follow):
             ("python", "assert END"),
             ("sh", f"{server}\n{server}"),
             ("python", fetch),
+            ("sh", "alias up=popd\npushd /tmp\npushd /\nup\ntest $PWD = /tmp\nup\ntest -e m.py"),
+            ("python", "# A session\n>>> raise SystemExit(2)\nSystemExit: 2\n>>> later = 1"),
+            ("python", "assert later"),
             ("sh", "python3 -m venv --without-pip env\nsource env/bin/activate"),
             ("python", "import sys\nassert sys.prefix.endswith('env')"),
         )

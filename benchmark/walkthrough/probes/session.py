@@ -10,6 +10,7 @@ import contextlib
 import importlib
 import json
 import os
+import re
 import signal
 import site
 import socket
@@ -53,7 +54,7 @@ class Interpreter:
 
     def run(self, code: str) -> int:
         try:
-            if code.lstrip().startswith(">>>"):
+            if re.match(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*>>>", code):
                 self._session(code)
             else:
                 self._evaluate(code, "exec")
@@ -76,6 +77,12 @@ class Interpreter:
                 continue
             try:
                 self._evaluate(example.source, "single")
+            except SystemExit as end:
+                # A parser ends so after its help or its complaint, and the session goes on.
+                if end.code not in (None, 0) and not re.search("SystemExit|rror", example.want):
+                    raise
+                if "SystemExit" in example.want:
+                    _show(end)
             except Exception as error:
                 if type(error).__name__ not in example.want:
                     raise

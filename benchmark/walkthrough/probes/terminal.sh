@@ -1,10 +1,11 @@
 # Sourced before each command, so that all of them seem to be typed into one terminal.
 
 __bench_state=$HOME/.bench/state
+shopt -s expand_aliases
 if [ -f "$__bench_state" ]; then . "$__bench_state" 2>/dev/null; fi
 
 __bench_save() {
-    local __bench_name
+    local __bench_status=$? __bench_name __bench_at
     {
         for __bench_name in $(compgen -v); do
             case $__bench_name in
@@ -14,8 +15,15 @@ __bench_save() {
             esac
         done
         declare -f
+        alias -p
+        umask -p
+        for ((__bench_at = ${#DIRSTACK[@]} - 1; __bench_at > 0; __bench_at--)); do
+            printf 'pushd -n %q >/dev/null\n' "${DIRSTACK[__bench_at]}"
+        done
         printf 'cd %q\n' "$PWD"
     } >| "$__bench_state" 2>/dev/null
+    # Claude Code takes a status of 1 from `test`, `grep`, `diff` and the like for success.
+    if [ "$__bench_status" = 1 ]; then exit 2; fi
 }
 trap __bench_save EXIT
 
