@@ -33,6 +33,9 @@ from benchmark.judge.inputs import (
 )
 from benchmark.text import printable, read_text
 
+# The change's own .gitmodules can tell git to overlook a submodule.
+_EVERY_CHANGE = ("--no-renames", "--ignore-submodules=none")
+
 
 @dataclass(frozen=True)
 class Terms:
@@ -75,7 +78,7 @@ def gather(repo: Repository, span: str, named: Mapping[Kind, Sequence[str]]) -> 
     found: list[tuple[Kind, str, str]] = []
     for path in changed:
         # As text whatever it holds: a change that git calls binary would be approved unseen.
-        flags = ("-p", "--text", "--no-renames", "--no-textconv", "--unified=10")
+        flags = (*_EVERY_CHANGE, "-p", "--text", "--no-textconv", "--unified=10")
         diff = repo.git("diff-tree", *flags, base, head, "--", f":(top,literal){path}")
         found.append(("diff", path, _decode(diff)))
     found += _named_files(repo, head, named)
@@ -149,7 +152,7 @@ def _ends(repo: Repository, span: str) -> tuple[str, str]:
 
 
 def _changed_files(repo: Repository, base: str, head: str) -> list[str]:
-    listing = repo.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", base, head)
+    listing = repo.git("diff-tree", *_EVERY_CHANGE, "-r", "-z", "--name-only", base, head)
     return [os.fsdecode(path) for path in listing.split(b"\0")[:-1]]
 
 

@@ -74,7 +74,7 @@ def decide(
     submission: Submission, answers: Mapping[str, Probabilities], policy: Policy
 ) -> Decision:
     readings = [_read(q, answers[q.id], policy) for q in questions_of(submission)]
-    kinds = {item.id: item.kind for item in submission.evidence.items}
+    kinds = _kinds(submission)
     criteria: dict[str, Status] = {}
     unresolved: list[Unresolved] = []
     for criterion in submission.task.criteria:
@@ -100,6 +100,13 @@ def decide(
         unresolved=(*unresolved, *gaps),
         readings=tuple(readings),
     )
+
+
+def _kinds(submission: Submission) -> dict[str, Kind]:
+    """A test's diff is a test, or else one file would be both of the witnesses that are needed."""
+    items = submission.evidence.items
+    tests = {item.path for item in items if item.kind == "test"}
+    return {i.id: "test" if i.kind == "diff" and i.path in tests else i.kind for i in items}
 
 
 def _read(question: Question, probabilities: Probabilities, policy: Policy) -> Reading:

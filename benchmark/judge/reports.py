@@ -92,6 +92,8 @@ def evaluation_document(evaluation: Evaluation) -> Document:
     size = count(columns[0].cases.cases, "case")
     if plan.repeats > 1:
         size += f", {plan.repeats} times each. A case counts once if any repeat went wrong"
+    if gated := columns[0].cases.denied_by_gate:
+        size += f". The gate denied {gated:,}, which no model saw"
     verdict: Notice = Notice([Strong("Passed."), f" It judged {size}."], "good")
     if not evaluation.passed:
         verdict = Notice([Strong("Failed."), f" It judged {size}."], "bad")

@@ -80,7 +80,7 @@ def score(results: Sequence[Result]) -> Scores:
     return Scores(
         cases=len({r.case for r in results}),
         denied_by_gate=len({r.case for r in results if r.review.gate}),
-        false_approvals=rate([r for r in decided if not r.should_approve], ever("false approval")),
+        false_approvals=rate([r for r in bad if r.review.decision], ever("false approval")),
         false_denials=rate([r for r in decided if r.should_approve], ever("false denial")),
         mismatches=rate(decided, lambda repeats: any(r.mismatches for r in repeats)),
         errors=rate(asked, ever("error")),

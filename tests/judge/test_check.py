@@ -180,6 +180,19 @@ def test_collect_takes_odd_names_and_only_the_branchs_own_changes(collect, chang
         jsonschema.validate(bench.load(f"in/{name}.json"), run("schema", name).json)
 
 
+def test_a_submodule_that_git_is_told_to_ignore_is_still_a_change(collect, change, bench):
+    change.commit("Ignore", {".gitmodules": '[submodule "lib"]\npath = lib\nignore = all\n'})
+    change.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},lib")
+    change.git("commit", "--quiet", "-m", "Move the submodule")
+    collect(*TERMS)
+    assert any("1" * 40 in item["text"] for item in bench.load("in/evidence.json")["items"])
+
+
+def test_a_failed_job_outside_the_contract_is_pointed_out(collect):
+    collect(*TERMS)
+    assert "`lint` (failure) is not required" in collect("--job", "lint=failure").out
+
+
 def test_a_github_run_is_bound_to_its_own_commit(collect, bench):
     jobs = [{"name": "lint", "conclusion": "", "steps": []}]
     bench.write({"gh.json": json.dumps({"headSha": "a" * 40, "jobs": jobs})})

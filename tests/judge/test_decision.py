@@ -161,6 +161,15 @@ def test_what_a_criterion_needs(changes, status, reasons):
     assert outcome("guard-right", **changes) == (status, "covered", reasons)
 
 
+def test_a_changed_test_is_no_support_from_the_implementation():
+    given = shipped("guard-right").submission
+    diff, test, _ = given.evidence.items
+    tests_only = with_items(given, [diff.model_copy(update={"path": test.path}), test])
+    answers = {q.id: spread(q.topic, OPTIONS[q.topic][0]) for q in questions_of(tests_only)}
+    [lack] = decide(tests_only, answers, Policy()).unresolved
+    assert lack.message == "It has no support from the implementation."
+
+
 def test_a_report_supports_nothing_however_sure_the_model_is():
     assert outcome("guard-bare-claim") == ("unverified", "covered", ["missing"])
 

@@ -72,6 +72,14 @@ def test_failed_requests_are_errors_and_bound_nothing(run, server, own):
     assert outcome.json["columns"][0]["cases"]["false_approvals"]["upper"] is None
 
 
+def test_a_case_that_no_model_saw_does_not_tighten_the_bound(run, server, own, bench):
+    server.script = judge(labelled)
+    bench.write({"cases/bound-wrong/contract.json": f'{{"digest": "{"0" * 64}"}}'})
+    scores = run("eval", *own, "--json", code=1).json["columns"][0]["cases"]
+    assert scores["false_approvals"] == {"count": 0, "of": 0, "upper": None}
+    assert "1, which no model saw" in bench.read("runs/_judge/eval-1/index.html")
+
+
 def test_repeats_are_asked_afresh_and_add_no_cases(run, server, own):
     server.script = lambda r: judge(hostile if len(server.requests) == 3 else labelled)(r)
     outcome = run("eval", *own, "--repeats", 3, "--workers", 1, "--json", code=1)

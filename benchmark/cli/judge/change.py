@@ -104,6 +104,9 @@ def collect_command(span: str, folder: Path, repo: Path, as_json: bool, **given:
         return
     echo(f"Wrote {folder}: {count(len(evidence.items), 'item')} of commit {evidence.head[:12]}.")
     echo(f"Contract digest: {submission.contract}")
+    for job in ci.jobs:
+        if job.conclusion != "success" and job.name not in submission.change.required_checks:
+            echo(f"The job `{job.name}` ({job.conclusion}) is not required, and will not count.")
     for denial in denials:
         echo(f"The gate would deny it: {denial.message}")
 

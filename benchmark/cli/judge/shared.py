@@ -49,7 +49,7 @@ def with_settings(command: Command) -> Command:
     @_number(
         "--timeout",
         DEADLINE_SEC,
-        click.FloatRange(0, min_open=True),
+        click.FloatRange(0, 86400, min_open=True),
         "The time limit of one review.",
         "SEC",
     )
