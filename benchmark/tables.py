@@ -18,6 +18,10 @@ MAX_TITLE_ROWS = 30
 
 _DELIMITERS = ",;\t|"
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
+# Thousands, and then decimals after another mark, so that neither can be taken for the other.
+_GROUPED = re.compile(
+    r"[+-]?[1-9]\d{0,2}(?P<gap>[,. \xa0\u202f'])\d{3}((?P=gap)\d{3})*(?!(?P=gap))[.,]\d+"
+)
 _TRUE = ("true", "t", "yes", "y", "1", "1.0", "1,0")
 _FALSE = ("false", "f", "no", "n", "0", "0.0", "0,0")
 
@@ -65,9 +69,13 @@ class Row:
                 f"`{column}` is {value!r}, which could be {value.replace(',', '')} or "
                 f"{value.replace(',', '.')}. Write the one that you mean."
             )
+        if grouped := _GROUPED.fullmatch(value):
+            value = value.replace(grouped["gap"], "")
         plain = re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", value)
         if not plain or not math.isfinite(number := float(value.replace(",", "."))):
-            raise self.error(f"`{column}` is {value[:40]!r}. Write a plain number, such as 1234.5.")
+            raise self.error(
+                f"`{column}` is {self[column][:40]!r}. Write a plain number, such as 1234.5."
+            )
         return number
 
 

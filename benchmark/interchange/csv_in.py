@@ -17,6 +17,7 @@ from benchmark.interchange.outside import (
     Observation,
     Outside,
     assemble,
+    is_plausible,
 )
 from benchmark.tables import Row, read_table
 
@@ -35,9 +36,6 @@ _WORDS = {
     **dict.fromkeys(("pass", "passed", "resolved", "success"), True),
     **dict.fromkeys(("fail", "failed", "unresolved", "failure"), False),
 }
-# Far above any real figure, and low enough that no total or ratio overflows.
-_LARGEST = 1e15
-_SMALLEST = 1e-12
 
 
 def read_results(path: Path, baseline: str | None, margin: float | None) -> list[Outside]:
@@ -108,7 +106,7 @@ def _amount(row: Row, column: str) -> float | None:
     if text.lower() in _UNKNOWN:
         return None
     amount = replace(row, cells={column: text}).number(column)
-    if amount and not _SMALLEST <= amount <= _LARGEST:
+    if not is_plausible(amount):
         raise row.error(f"`{column}` cannot be {row[column][:40]}. Correct it, or leave it empty.")
     return amount
 

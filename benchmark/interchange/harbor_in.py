@@ -43,7 +43,8 @@ class _Span(Frozen):
     def seconds(self) -> float | None:
         if not (self.started_at and self.finished_at):
             return None
-        return round(self.finished_at.timestamp() - self.started_at.timestamp(), 3)
+        seconds = round(self.finished_at.timestamp() - self.started_at.timestamp(), 3)
+        return seconds if seconds >= 0 else None  # The clock was set back meanwhile.
 
 
 class _Rewards(Frozen):

@@ -31,6 +31,11 @@ ASSUMPTION = "If the run was stopped or extended after a look at it, the interva
 DEFAULT_PLAN = Plan(queue=(), size=0)
 
 
+def is_plausible(amount: float | None) -> bool:
+    """The bounds are far beyond any real figure, and keep every total and ratio finite."""
+    return not amount or 1e-12 <= amount <= 1e15
+
+
 @dataclass(frozen=True)
 class Observation:
     """One trial. `passed` is None where it gave no result, and `ending` then says why."""
@@ -87,6 +92,11 @@ def assemble(
     trials = []
     for each in observations:
         arm = arms[each.arm.casefold()]
+        if not is_plausible(each.cost_usd) or (each.usage and not is_plausible(each.usage.total)):
+            raise InputError(
+                f"{source}: `{each.ticket}` has an impossible cost or token count in arm `{arm}`. "
+                "Correct it, or remove the figure."
+            )
         seen[each.ticket, arm] += 1
         trials.append(each.trial(TrialId(each.ticket, arm, each.repeat or seen[each.ticket, arm])))
     repeats = max(trial.id.repeat for trial in trials)

@@ -79,6 +79,12 @@ def test_a_spreadsheets_spelling_gives_the_same_cost_ratio(analyze):
     assert ratios["tokens"]["docs_total"] == 36_000
 
 
+@pytest.mark.parametrize("seconds", ["1,187.3", "1.187,3", "1\xa0187,30", "1'187.3", "1187,3"])
+def test_thousands_before_decimals_are_read(analyze, seconds):
+    [found] = analyze([f"{HEADER},seconds", "1,baseline,1,5", f'1,docs,1,"{seconds}"'])
+    assert found["comparisons"][0]["ratios"]["seconds"]["docs_total"] == 1187.3
+
+
 @pytest.mark.parametrize(
     ("lines", "message"),
     [
@@ -92,6 +98,7 @@ def test_a_spreadsheets_spelling_gives_the_same_cost_ratio(analyze):
         ([f"{HEADER},cost_usd", "1,baseline,1,-2"], "`cost_usd` cannot be -2"),
         ([f"{HEADER},turns", "1,baseline,1,12.000", "1,docs,1,"], "could be 12 or 12000"),
         ([PLANNED, "1,docs,1,1,9,1,0.1", "2,docs,1,2,8,1,0.1"], "`planned_tickets` differs"),
+        ([f"{HEADER},seconds", "1,baseline,1,1.187.3"], "plain number"),
         ([PLANNED, "1,docs,1,1,9,0,0.1"], "no settled ticket"),
         ([PLANNED, "1,docs,1,1,9,1,10"], "`margin` is 10"),
         ([f"{HEADER},repeat", "1,docs,1,0"], "from 1"),

@@ -94,6 +94,7 @@ def test_tickets_come_uncalibrated_and_without_their_raw_body(bench, call):
         ("in.json", '{"repo": "shop", "runs": {}}', "no results"),
         ("in.json", '{"schema_version": 2}', "format 2"),
         ("in.json", state((1, 0, 0, 0), **{"../x:wiki": {"status": "passed"}}), "ISSUE:wiki"),
+        ("in.json", state((1, 0, 0, 0)).replace("1.25", "1e308"), "impossible cost"),
         ("in.json", tickets({"fix_commit": "--all"}), "full hash"),
         ("in.json", tickets({}, {"fix_commit": "c" * 40}), "different fixes"),
         ("tickets/shop.json", tickets({}), "Move that file"),

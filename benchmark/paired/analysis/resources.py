@@ -1,5 +1,6 @@
 """Cost, tokens, turns and time, as paired ratios."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -36,7 +37,7 @@ def compare_resource(tickets: Sequence[Settled], arm: str, metric: Metric, look:
     ratios: list[float] = []
     unknown: list[str] = []
     zero: list[str] = []
-    baseline_total = docs_total = 0.0
+    paired: list[tuple[float, float]] = []
     for ticket in tickets:
         baseline = [getattr(entry, metric) for entry in ticket.arms[BASELINE] if entry.graded]
         docs = [getattr(entry, metric) for entry in ticket.arms[arm] if entry.graded]
@@ -45,16 +46,17 @@ def compare_resource(tickets: Sequence[Settled], arm: str, metric: Metric, look:
         if None in baseline or None in docs:
             unknown.append(ticket.id)
             continue
-        baseline_sum, docs_sum = sum(baseline), sum(docs)
+        baseline_sum, docs_sum = math.fsum(baseline), math.fsum(docs)
         # A repeat that only one arm has would make the other look cheaper.
         for without, with_docs in zip(ticket.arms[BASELINE], ticket.arms[arm], strict=True):
             if without.graded and with_docs.graded:
-                baseline_total += getattr(without, metric)
-                docs_total += getattr(with_docs, metric)
+                paired.append((getattr(without, metric), getattr(with_docs, metric)))
         if baseline_sum > 0 and docs_sum > 0:
             ratios.append(docs_sum / len(docs) / (baseline_sum / len(baseline)))
         else:
             zero.append(ticket.id)
+    # Exact sums, so that the order of the rows changes no digit.
+    baseline_total, docs_total = (math.fsum(pair[side] for pair in paired) for side in (0, 1))
     typical = ratio_interval(ratios, look.ratio_z)
     return Ratio(
         metric, len(ratios), typical, baseline_total, docs_total, tuple(unknown), tuple(zero)
