@@ -69,7 +69,8 @@ def test_only_experiments_without_a_common_ticket_are_pooled(workspace):
     Made(results(31, 4, 1, 14), "bank").save(workspace)
     Made(results(0, 0, 9, 0), "bank@check", kind="planted").save(workspace)
     text = report(workspace)
-    assert "Pooled: `docs` in `bank`, `shop`, which share an agent and no ticket (92 pairs)" in text
+    assert "Pooled: `docs` in `bank`, `shop`, which have the same agent" in text
+    assert "(92 pairs)" in text
     assert "(estimate +3.3)" in text
     Made(["F P", "- -"], "shop@again").save(workspace)
     text = report(workspace)
@@ -151,6 +152,19 @@ def test_a_null_is_explained(workspace, delivery, finding):
     assert ("`wiki/unused.md`." in text) == (len(delivery.pages) > 1)
     assert "[docs failed](runs/shop/t2/docs/transcript)" in text
     assert ("| not met |" in row(text, "Docs delivered")) == (finding == "Never loaded")
+
+
+@pytest.mark.parametrize(
+    "made",
+    [
+        Made(["F P F"] * 8, arms={"docs": "docs", "filler": "placebo"}),
+        Made(["F P"] * 6 + ["P P"], size=6),
+    ],
+    ids=["placebo", "gain at the planned look"],
+)
+def test_only_a_null_of_the_docs_is_explained(workspace, made):
+    made.save(workspace, lambda _: {"delivery": Delivery(pages=PAGES, opened=PAGES)})
+    assert "no gain shown" not in report(workspace)
 
 
 def test_integrity_is_counted_from_the_records(workspace):

@@ -62,6 +62,14 @@ def test_from_the_verdict_to_a_tickets_arms_without_a_network(made, cli, browser
     assert not errors
 
 
+def test_a_narrow_plot_cuts_no_figure_short(workspace, cli, browser):
+    Made(results(5, 1, 9, 6), arms={"the-wiki-without-its-index": "docs"}).save(workspace)
+    page = browser.new_page(viewport={"width": 360, "height": 700})
+    page.goto(Path(cli("view", "--json").json["page"]).as_uri())
+    label, plot = (page.locator(part).first.bounding_box() for part in ("svg text", "svg"))
+    assert label["width"] <= plot["width"]
+
+
 def test_a_tickets_page_follows_a_new_grade_and_others_are_kept(made, cli, workspace):
     cli("view", "--no-open")
     pages = workspace.runs / "_view/shop/tickets"

@@ -160,7 +160,7 @@ def look_sentence(analysis: Analysis) -> str:
             "seldom gives a false verdict."
         )
     if analysis.look.variants > 1:
-        sentence += f" They allow for {analysis.look.variants} arms sharing one baseline."
+        sentence += f" Each interval allows for {analysis.look.variants} arms sharing one baseline."
     return sentence
 
 

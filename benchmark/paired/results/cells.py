@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from benchmark.paired.analysis import units
 from benchmark.paired.analysis.passes import Passes
-from benchmark.paired.records import TrialId
+from benchmark.paired.records import ArmInfo, TrialId
 from benchmark.report import Badge, Inline, Mono, Number, Tone
 
 Locate: TypeAlias = Callable[[TrialId], str | None]
@@ -33,6 +33,11 @@ def badge(word: str) -> Badge:
     return Badge(word, tone_of(word))
 
 
+def role_of(arm: ArmInfo) -> str:
+    """After an arm's name, or a placebo's result would read as one for the docs."""
+    return f" ({arm.role})" * (arm.role != "docs")
+
+
 def money(amount: float | None) -> Number:
     return Number(units.dollars(amount), amount)
 
@@ -54,7 +59,7 @@ def result_cells(passes: Passes) -> list[Inline]:
         passes.tally.pairs,
         Number(units.points(interval.estimate), interval.estimate) if interval else "",
         Number(units.span(interval), interval.low) if interval else "",
-        Badge("inconclusive (missing results)") if passes.fragile else badge(passes.verdict),
+        [badge(passes.verdict), " (missing results)" * passes.fragile],
     ]
 
 

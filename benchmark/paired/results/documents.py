@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 
 from benchmark.paired.analysis import Analysis
 from benchmark.paired.analysis.wording import verdict_sentence
-from benchmark.paired.records import ArmInfo
 from benchmark.paired.results import cells
 from benchmark.paired.results.evidence import Evidence
 from benchmark.paired.results.integrity import integrity_blocks
@@ -20,6 +19,7 @@ from benchmark.paired.results.reading import reading_blocks
 from benchmark.paired.results.spending import cost_blocks, missing_blocks
 from benchmark.paired.results.verdicts import pass_rate_blocks, pass_rate_plot, verdict_blocks
 from benchmark.report import Block, Inline, Link, Mono, Notice, Paragraph, Table
+from benchmark.text import count
 
 
 def experiment_blocks(evidence: Evidence, locate: cells.Locate, *, linked: bool) -> list[Block]:
@@ -63,22 +63,18 @@ def overview_blocks(
         name = analysis.experiment.name
         look = "planned" if analysis.look.planned else "interim"
         done, size = len(analysis.tickets), analysis.experiment.plan.size
-        progress = f"{look}, {done:,}{' of' if done <= size else ', past the planned'} {size:,}"
+        progress = f"{look}, {done:,} " + (f"of {size:,}" if done <= size else f"(past {size:,})")
         for each in analysis.comparisons:
-            about: list[Inline] = [
-                Link(name, report_of(name)),
-                _agent(analysis),
-                [Mono(each.arm.name), _role(each.arm)],
-                progress,
-            ]
-            rows.append([*about, *cells.result_cells(each.passes)])
-            bars.append((f"{name}: {each.arm.name}{_role(each.arm)}{_mark(analysis)}", each.passes))
+            arm, role = each.arm.name, cells.role_of(each.arm)
+            about: list[Inline] = [Link(name, report_of(name)), [Mono(arm), role]]
+            rows.append([*about, *cells.result_cells(each.passes), progress, _agent(analysis)])
+            bars.append((f"{name}: {arm}{role}{_mark(analysis)}", each.passes))
     yield Paragraph(
         "Every experiment that was started in this workspace, finished or not. Differences are in "
         "points of pass rate against the baseline. Each interval allows for its own experiment's "
         "arms, not for the number of experiments."
     )
-    yield Table(["Experiment", "Agent", "Arm", "Look", *cells.RESULT_HEADER], rows)
+    yield Table(["Experiment", "Arm", *cells.RESULT_HEADER, "Look", "Agent"], rows)
     found = list(pools(analyses))
     bars += [(f"pooled: {p.arm}{_mark(p.members[0])}", p.passes) for p in found if p.passes]
     yield from pass_rate_plot(bars, "RESULTS.svg", control=False)
@@ -94,8 +90,9 @@ def _pool(pool: Pool) -> Paragraph:
         [
             "Pooled: ",
             subject,
-            f", which share an agent and no ticket ({pool.passes.tally.pairs:,} pairs). This is "
-            f"secondary, since it was not planned in advance. {verdict_sentence(pool.passes)}",
+            ", which have the same agent, design and margin, and share no ticket "
+            f"({count(pool.passes.tally.pairs, 'pair')}). This is secondary, since it was not "
+            f"planned in advance. {verdict_sentence(pool.passes)}",
         ]
     )
 
@@ -107,11 +104,6 @@ def _agent(analysis: Analysis) -> str:
     if setup.is_control:
         return f"{setup.agent.kind} (control)"
     return f"{setup.agent.kind}, {setup.agent.model}"
-
-
-def _role(arm: ArmInfo) -> str:
-    """Without it, `helps` beside a placebo would read as a result for the docs."""
-    return f" ({arm.role})" * (arm.role != "docs")
 
 
 def _mark(analysis: Analysis) -> str:

@@ -10,6 +10,8 @@ from benchmark.stats import Interval
 from benchmark.text import printable
 
 _ROW = 50
+_LINE = 17
+_PHONE_LETTERS = 42
 _STYLE = """
 .forest{--back:#fff;--ink:#1c2128;--dim:#59636e;--grid:#d5dae0;--up:#17753a;--down:#c0262d;
 font:13px system-ui,sans-serif;fill:var(--ink)}
@@ -39,7 +41,10 @@ def forest_plot(bars: Sequence[Bar], axis: str) -> str:
     reach = max(max(-bar.interval.low, bar.interval.high, bar.margin, 0.01) for bar in bars)
     step = _tick_step(100 * reach)
     ticks = math.ceil(100 * reach / step)
-    bottom = _ROW * len(bars)
+    # SVG text does not wrap, and a figure that a narrow page cuts short reads as another.
+    stacked = any(len(bar.label + bar.text) > _PHONE_LETTERS for bar in bars)
+    extra, step_aside = (_LINE, f'x="0" dy="{_LINE}"') if stacked else (0, 'dx="8"')
+    bottom = (_ROW + extra) * len(bars)
 
     def x(fraction: float) -> float:
         return 50 + 45 * 100 * fraction / (step * ticks)
@@ -47,11 +52,12 @@ def forest_plot(bars: Sequence[Bar], axis: str) -> str:
     marks = {tick: f"{x(tick * step / 100):.2f}%" for tick in range(-ticks, ticks + 1)}
     parts = ['<rect class="back" width="100%" height="100%"/>']
     for row, bar in enumerate(bars):
-        top, interval = _ROW * row + 26, bar.interval
+        top, interval = (_ROW + extra) * row + extra + 26, bar.interval
         y = top + 11
         parts += [
-            f'<text x="0" y="{top - 6}"><tspan font-weight="600">{_text(bar.label)}</tspan>'
-            f'<tspan dx="8">{_text(bar.text)}</tspan></text>',
+            f'<text x="0" y="{top - extra - 6}">'
+            f'<tspan font-weight="600">{_text(bar.label)}</tspan>'
+            f"<tspan {step_aside}>{_text(bar.text)}</tspan></text>",
             f'<rect class="track" y="{top}" width="100%" height="22" rx="4"/>',
             f'<rect class="band" x="{x(-bar.margin):.2f}%" y="{top}" '
             f'width="{2 * (x(bar.margin) - 50):.2f}%" height="22"/>',

@@ -55,7 +55,8 @@ def _uses(comparison: Comparison, seen: Sequence[tuple[Trial, Delivery]]) -> Ite
     trials = Counter(use_of(delivery) for _, delivery in seen)
     passed = Counter(use_of(delivery) for trial, delivery in seen if trial.entry.status == "passed")
     use, times = trials.most_common(1)[0]
-    if comparison.passes.verdict != "helps" and 2 * times > len(seen):
+    helped = any(p and p.verdict == "helps" for p in (comparison.passes, comparison.at_plan))
+    if comparison.arm.role != "placebo" and not helped and 2 * times > len(seen):
         finding = "Read, with no gain shown" if use == READ else use
         share = f" In {times:,} of {count(len(seen), 'trial')} "
         yield Paragraph([Strong(f"{finding}."), share, _MEANINGS[use]])

@@ -51,9 +51,10 @@ def cost_blocks(evidence: Evidence) -> Iterator[Block]:
         yield Table([*header, "Baseline total", "Arm total"], rows)
         yield Paragraph(
             "Failed trials count as well as passed ones. The typical ticket is the geometric mean "
-            f"of per-ticket ratios, with a t interval from {MIN_RATIO_TICKETS} tickets on. A few "
-            "dear trials can move the total the other way. Cost is the main measure here; "
-            "tokens, turns and time are secondary."
+            f"of per-ticket ratios. From {MIN_RATIO_TICKETS} tickets on it has a t interval, at "
+            f"the level of z = {analysis.look.ratio_z:.2f}. Totals cover the complete pairs, and a "
+            "few dear trials can move them the other way. Cost is the main measure here; tokens, "
+            "turns and time are secondary."
         )
         yield Bullets(list(_without_ratio(ratios)))
     if evidence.repriced:

@@ -113,5 +113,6 @@ def _tests(grade: Grade) -> Details:
     if grade.output:
         blocks.append(Code(grade.output))
     passed = sum(result == "passed" for _, result in tests)
-    summary = f"{passed:,} of {len(tests):,} passed" if tests else f"exit code {grade.exit_code}"
+    ended = "no results" if grade.exit_code is None else f"exit code {grade.exit_code}"
+    summary = f"{passed:,} of {len(tests):,} passed" if tests else ended
     return Details(f"Tests: {summary}", blocks)

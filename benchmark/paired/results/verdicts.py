@@ -24,7 +24,7 @@ def verdict_blocks(analysis: Analysis) -> Iterator[Block]:
     yield Paragraph(wording.look_sentence(analysis))
     for caution in wording.cautions(analysis):
         yield Notice(caution, "warn")
-    rows = [(comparison.arm.name, comparison.passes) for comparison in analysis.comparisons]
+    rows = [(c.arm.name + cells.role_of(c.arm), c.passes) for c in analysis.comparisons]
     yield from pass_rate_plot(rows, f"RESULTS-{experiment.name}.svg", experiment.setup.is_control)
 
 
@@ -33,7 +33,7 @@ def pass_rate_plot(rows: list[tuple[str, Passes]], path: str, control: bool) -> 
     bars = [
         Bar(
             label + " (control)" * control,
-            units.estimate(passes.interval) + ", inconclusive (missing results)" * passes.fragile,
+            units.estimate(passes.interval) + ", inconclusive" * passes.fragile,
             passes.interval,
             cells.tone_of(passes.verdict),
             passes.margin,
@@ -62,19 +62,28 @@ def pass_rate_blocks(analysis: Analysis) -> Iterator[Block]:
     )
     notes = [
         "The primary outcome. Differences are in percentage points, with a score interval on "
-        f"per-ticket differences at z = {analysis.look.z:.2f}. The margin, the smallest "
-        f"difference that matters, is {units.size(experiment.plan.margin)}."
+        f"per-ticket differences at z = {analysis.look.z:.2f}. That is wider than a plain 95% "
+        "interval, so that all looks and arms together give a false verdict in about 5% of runs. "
+        "The margin, the smallest difference that matters, is "
+        f"{units.size(experiment.plan.margin)}."
     ]
     if plan_repeats(experiment):
         notes.append(
             "With repeats the ticket is still the unit: it counts for the arm that did better, "
             "and a tie is a pass for both if at least half of its runs passed."
         )
-    notes += [
-        f"Mid-p for {each.arm.name}: {each.mid_p:.3g} (unadjusted; the verdict does not use it)."
+    if experiment.plan.design == "d2":
+        notes.append(
+            "Only tickets whose first pair disagreed were repeated, so rates are those expected "
+            "of a first pair, and not plain means of the trials."
+        )
+    tested = [
+        f"{each.mid_p:.3g} for {each.arm.name}"
         for each in analysis.comparisons
         if each.mid_p is not None
     ]
+    if tested:
+        notes.append(f"Mid-p, unadjusted and not used by the verdict: {', '.join(tested)}.")
     yield Paragraph(" ".join(notes))
     documented = (c.passes for c in analysis.comparisons if c.arm.role in ("docs", "ablation"))
     if any(passes.verdict == "inconclusive" for passes in documented):
