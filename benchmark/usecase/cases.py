@@ -1,15 +1,18 @@
 """Use cases: one hand-written file each."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
+import yaml
 from pydantic import field_validator, model_validator
 
 from benchmark.config.document import read_yaml
 from benchmark.config.fields import Name, Section, Text, Texts
 from benchmark.errors import InputError
 from benchmark.git import path_matcher
+from benchmark.text import read_text
 from benchmark.usecase.corpus import Corpus
 
 
@@ -45,6 +48,8 @@ class Case(Section):
         for target in targets:
             if "#" in target or "://" in target:
                 raise ValueError(f"write {target!r} as a file's path, with no URL or `#anchor`")
+            if ", " in target:
+                raise ValueError(f"write several pages as a list: [{target}]")
         targets = tuple(target.replace("\\", "/") for target in targets)
         try:
             path_matcher(targets)
@@ -60,7 +65,7 @@ class Case(Section):
 
     def target_pages(self, corpus: Corpus) -> tuple[str, ...]:
         # Anchored, or `README.md` would stand for the README of every folder.
-        matches = path_matcher(f"/{t.removeprefix('./').lstrip('/')}" for t in self.targets)
+        matches = path_matcher(re.sub(r"^(!?)(\./)?/*", r"\1/", t) for t in self.targets)
         return tuple(filter(matches, corpus.texts))
 
 
@@ -79,6 +84,7 @@ def load_cases(folder: Path, only: Sequence[str] = ()) -> list[Case]:
     found: dict[str, tuple[Path, Case]] = {}
     for path in paths:
         case = read_yaml(path, Case, {"id": path.stem})
+        _refuse_lost_text(path)
         # Ids become folders, and some file systems ignore case.
         if other := found.get(case.id.lower()):
             raise InputError(f"{other[0]} and {path} both have the id `{case.id}`. Change one.")
@@ -88,3 +94,19 @@ def load_cases(folder: Path, only: Sequence[str] = ()) -> list[Case]:
         if name not in cases:
             raise InputError(f"No case `{name}` in {folder}. There are: {', '.join(cases)}.")
     return [case for case in cases.values() if not only or case.id in only]
+
+
+def _refuse_lost_text(path: Path) -> None:
+    """YAML drops the `!` that negates a check, and ends a goal at `#12`, without a word."""
+    text = read_text(path)
+    for token in yaml.scan(text, yaml.SafeLoader):
+        plain = isinstance(token, yaml.ScalarToken) and token.plain
+        if isinstance(token, yaml.TagToken) and token.value == (None, "!"):
+            lost = "the `!`"
+        elif plain and (cut := re.match(r" +(#[^\s#]+)", text[token.end_mark.index :])):
+            lost = f"all from `{cut[1]}` on"
+        else:
+            continue
+        raise InputError(
+            f"{path}:{token.end_mark.line + 1}: YAML would drop {lost}. Put the value in quotes."
+        )

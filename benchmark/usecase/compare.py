@@ -77,6 +77,8 @@ def replay(probes: Sequence[Probe], before: Corpus, after: Corpus) -> Replay:
             f"The search engine was {before.engine} and is now {after.engine}, so ranks differ "
             "for that reason too."
         )
+    if lost := [url for url in before.layout.urls if url not in after.layout.urls]:
+        warnings.append(f"Links to {lost[0]} counted before and do not now. Give it with --url.")
     cases = []
     for probe in probes:
         was, now = (_discover(probe, view) for view in views[probe.protocol])

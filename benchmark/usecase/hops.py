@@ -34,7 +34,8 @@ def clicks(chain: tuple[str, ...] | None) -> int | None:
 
 def pages_matching(corpus: Corpus, pattern: str) -> list[str]:
     """The page with this path, or else those whose path holds it or fits it as a glob."""
-    pattern = pattern.removeprefix("./")
+    if not (pattern := pattern.replace("\\", "/").removeprefix("./")):
+        return []
     if pattern in corpus.texts:
         return [pattern]
     wanted = pattern.lower()

@@ -78,4 +78,12 @@ def test_the_command_prints_the_chain_and_exits_1_without_one(usecase, bench):
     ]
     assert "no chain" in usecase("hops", "snapshots", code=1).out
     assert "No readable page" in usecase("hops", "shelf.sh", code=1).out
+    assert "No readable page" in usecase("hops", "", code=1).out
     assert "could be docs/adding.md" in usecase("hops", "--from", "docs", "adding", code=2).err
+
+
+def test_a_replay_says_when_an_address_no_longer_counts(usecase, bench):
+    bench.write(PROJECT | {"usecases/a.yaml": "persona: P\ngoal: G\ntargets: docs/adding.md\n"})
+    usecase("corpus", "--dest", "before", "--url", "https://shelf.example/")
+    [warning] = usecase("replay", "before", "--json").json["warnings"]
+    assert "https://shelf.example/ counted before" in warning

@@ -149,6 +149,13 @@ class TestTwoRounds:
         assert run_in(rounds.root, "run", "recover", env=rounds.env).out == rounds.second
         assert len(rounds.server.requests) == paid
 
+    def test_a_case_that_was_removed_does_not_count_unnoticed(self, rounds, tmp_path):
+        shutil.copytree(rounds.root, tmp_path / "copy", ignore=shutil.ignore_patterns(".bench"))
+        stale = tmp_path / "copy/runs/_usecase/2/repo/hasty"
+        shutil.copytree(rounds.root / "runs/_usecase/1/repo/hasty", stale)
+        (tmp_path / "copy/usecases/hasty.yaml").unlink()
+        assert "also counts hasty" in run_in(tmp_path / "copy", "run", env=rounds.env).err
+
     def test_a_round_never_mixes_two_states_of_the_docs(self, rounds):
         refused = run_in(rounds.root, "run", "--name", "1", env=rounds.env, code=2)
         assert "was run with other docs" in refused.err

@@ -84,6 +84,9 @@ def run(
         this = run_round(engine, plan)
     show_round(this, None, as_json)
     ids = {case.id for case in cases}
+    if not only and (gone := sorted({r.case.id for r in this.results()} - ids)):
+        counted = f"Round {this.name} also counts {', '.join(gone)}, no longer in {source.cases}."
+        warn([f"{counted} To leave a case out, delete its folder in the round."])
     if any(r.case.id in ids and r.protocol in protocols and not r.scores for r in this.results()):
         sys.exit(1)
 
