@@ -1,11 +1,17 @@
 """Each step's status and gaps, from the record of what ran. Nobody's word enters into it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from benchmark.walkthrough.diagnosis import Diagnosis, diagnose, provides, summary, tells_how
+from benchmark.walkthrough.diagnosis import (
+    Diagnosis,
+    defines,
+    diagnose,
+    provides,
+    summary,
+    tells_how,
+)
 from benchmark.walkthrough.outputs import expected_output, unprinted, worked
 from benchmark.walkthrough.records import Gap, GapKind, Run, Severity, Status, StepResult, Verdict
 from benchmark.walkthrough.steps import Operation, Step, Walkthrough
@@ -137,17 +143,27 @@ class _Assessor:
         if not name:
             return None
         for earlier in self.failed:
-            imports = re.search(rf"\bimport\b.*\b{re.escape(name)}\b", earlier.operation.code)
-            if name == earlier.lacked or imports or provides(earlier.operation, name):
+            made = provides(earlier.operation, name) or defines(earlier.operation.code, name)
+            if name == earlier.lacked or made:
                 return earlier
         return None
 
     def _weigh(self, operation: Operation, diagnosis: Diagnosis) -> tuple[Severity, str]:
         if line := self._excuse(operation, diagnosis.lacks):
             return "warning", f" Line {line} was not carried out, which may be why."
+        if operation.kind == "python" and (file := self._file_defining(diagnosis, operation.line)):
+            return "warning", f" It may belong in {file}, which has that name."
         if self.failed and diagnosis.kind != "logical_flow":
             return "critical", f" Line {self.failed[0].operation.line} failed before it."
         return "critical", ""
+
+    def _file_defining(self, diagnosis: Diagnosis, line: int) -> str | None:
+        if not diagnosis.lacks or "NameError" not in diagnosis.description:
+            return None
+        earlier = (op for step in self.steps for op in step.operationsForAgent if op.line < line)
+        return next(
+            (op.path for op in earlier if op.path and defines(op.code, diagnosis.lacks)), None
+        )
 
     def _excuse(self, operation: Operation, lacks: str | None) -> int | None:
         """The last line before an operation that a reader would have acted on, and we did not."""

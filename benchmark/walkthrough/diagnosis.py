@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from benchmark.text import printable
+from benchmark.walkthrough.outputs import printed_lines
 from benchmark.walkthrough.records import GapKind, Run
 from benchmark.walkthrough.steps import Operation
 
@@ -108,6 +108,11 @@ def provides(operation: Operation, name: str) -> bool:
     return _makes(operation.code, name)
 
 
+def defines(code: str, name: str) -> bool:
+    """Whether Python looks as if it imports or defines `name`."""
+    return bool(re.search(rf"\bimport\b.*\b{re.escape(name)}\b", code)) or _makes(code, name)
+
+
 def tells_how(prose: str, name: str) -> bool:
     """Whether a line of text has a reader install or make `name`, in words or by inline code."""
     spans = re.findall(r"`+([^`]+)`+", prose)
@@ -122,7 +127,7 @@ def _makes(code: str, name: str) -> bool:
 
 
 def _last_words(output: str) -> str:
-    lines = [line.strip() for line in printable(output).split("\n") if line.strip()]
+    lines = printed_lines(output)
     causes = [line for line in lines if re.match(r"[\w.]+(Error|Exception)\b", line)]
     errors = [line for line in lines if re.search(r"(?i)error:|not found|no such", line)]
     last = (causes or errors or lines or ["it printed nothing"])[-1]

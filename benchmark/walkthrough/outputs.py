@@ -33,9 +33,13 @@ def expected_output(operation: Operation) -> str:
     return operation.output
 
 
+def printed_lines(output: str) -> list[str]:
+    return list(filter(None, map(_plain, printable(output).split("\n"))))
+
+
 def unprinted(expected: str, output: str) -> str | None:
     """The first expected line that the output lacks. Other lines may come between them."""
-    printed = iter(_lines(output))
+    printed = iter(printed_lines(output))
     for line in _wanted(expected):
         if not any(_fits(line, got) for got in printed):
             return line
@@ -59,7 +63,7 @@ def _as_shown(expected: str, output: str) -> bool:
         return False
     # `diff` or a linter fails with no such word. Then it must print nothing else.
     return bool(_ERROR.search(expected)) or all(
-        any(_fits(line, got) for line in wanted) for got in _lines(output)
+        any(_fits(line, got) for line in wanted) for got in printed_lines(output)
     )
 
 
@@ -68,12 +72,13 @@ def _wanted(expected: str) -> list[str]:
     return [line.strip() for line in text.split("\n") if _pattern(line).strip(". ")]
 
 
-def _lines(output: str) -> list[str]:
-    return [" ".join(line.split()) for line in printable(output).split("\n") if line.strip()]
+def _plain(line: str) -> str:
+    """Spacing and the frames around messages follow the terminal's width."""
+    return " ".join(re.sub(r"[\u2500-\u257f]", " ", line).split())
 
 
 def _pattern(line: str) -> str:
-    return re.sub(r"…|0x[0-9a-f]{6,}", "...", " ".join(line.split()))
+    return re.sub(r"…|0x[0-9a-f]{6,}", "...", _plain(line))
 
 
 def _fits(line: str, got: str) -> bool:

@@ -159,6 +159,7 @@ NO_TIDY = "bash: line 1: tidy: command not found"
         ("flask run --debug", True, "Traceback (most recent call last):", "broken"),
         ("tidy\nTraceback (most recent call last):\n  ...", False, NO_TIDY, "broken"),
         ("diff a b\n1d0\n< x", False, "Exit code 2\n1d0\n< x", "followed"),
+        ("tidy\n╭─ Error ─╮\n│ No name │", False, "╭─ Error ───╮\n│ No name   │", "followed"),
         ("tidy\nStarted", False, "Started\nKilled", "broken"),
     ],
 )
@@ -181,6 +182,14 @@ def test_what_the_prose_provides_is_no_critical_gap(prose, error, verdict):
     talk = Conversation(f"# S\n{prose}\n```sh\ntidy\n```\n")
     talk.use("Bash", error, command="tidy")
     assert talk.outcome[2] == verdict
+
+
+def test_a_block_that_may_go_on_with_a_saved_file_is_no_critical_gap():
+    talk = Conversation("# S\n```py title=a.py\napp = 1\n```\n```py\napp.run()\n```\n")
+    save, use = map(command_of, talk.walkthrough.steps[0].operationsForAgent)
+    talk.use("Bash", command=save)
+    talk.use("Bash", "NameError: name 'app' is not defined", command=use)
+    assert talk.outcome == ("failed", [("completeness", "warning", "harness")], "unproven")
 
 
 def test_one_gap_from_the_agent_does_not_hide_a_second_fault():
