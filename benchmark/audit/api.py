@@ -172,11 +172,6 @@ class Api:
         return dict(found)
 
     @cached_property
-    def attributes(self) -> set[str]:
-        """Those of all classes."""
-        return {name for e in self.entries.values() if e.kind == "class" for name in e.members}
-
-    @cached_property
     def subclasses(self) -> dict[str, list[Entry]]:
         found: dict[str, list[Entry]] = defaultdict(list)
         for entry in self.entries.values():

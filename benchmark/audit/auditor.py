@@ -15,6 +15,7 @@ from benchmark.audit.examples import Ending, Program, Transcript, is_runnable, r
 from benchmark.audit.library import Library
 from benchmark.audit.links import Links
 from benchmark.audit.page import PageAudit
+from benchmark.audit.prose import declared_in
 from benchmark.audit.records import CHECKS, SEVERITIES, Audit, Clarity, Finding
 from benchmark.audit.reports import write_reports
 from benchmark.audit.run import RECORD, REVIEWS, Request, code_version, folder_of
@@ -63,7 +64,8 @@ class Auditor:
             for check in ("signatures", "examples", "completeness"):
                 self.not_measured.setdefault(check, "no --library was given")
         with self._timed("pages"):
-            pages = [PageAudit.read(p, api, "signatures" in checks) for p in parsed.result()]
+            declared, report = declared_in(parsed.result()), "signatures" in checks
+            pages = [PageAudit.read(page, api, declared, report) for page in parsed.result()]
             coverage = None
             if api and "completeness" in checks:
                 coverage = completeness.measure(api, (use for p in pages for use in p.uses))

@@ -19,7 +19,7 @@ def resolve_code(
     page: Page, examples: Sequence[Example], api: Api
 ) -> tuple[list[list[Problem]], list[Use]]:
     """Where each example does not fit the library, and the APIs that they show."""
-    resolver = Resolver(api, names.bound(node for example in examples for node in example.nodes))
+    resolver = Resolver(api, [node for example in examples for node in example.nodes])
     problems: list[list[Problem]] = []
     uses: list[Use] = []
     section = None
@@ -53,24 +53,28 @@ def check_code(
         weighed = (
             intent.weigh(Finding.at(block.at(p.line - 1), *p[1:]), block, p.line - 1)
             for p in dict.fromkeys([*problems, *against_api])
-            if not intent.expects(block, p.line - 1, p.line - 1, _raised_by(p), strictly=True)
+            if not any(
+                intent.expects(block, p.line - 1, p.line - 1, error, strictly=True)
+                for error in _raised_by(p)
+            )
         )
         findings.append([finding for finding in weighed if finding])
     return findings
 
 
-def _raised_by(problem: Problem) -> str:
-    errors = {"syntax_error": "SyntaxError", "unknown_api": "AttributeError"}
-    return errors.get(
-        problem.kind, "NameError" if problem.kind == "undefined_name" else "TypeError"
-    )
+def _raised_by(problem: Problem) -> tuple[str, ...]:
+    return {
+        "syntax_error": ("SyntaxError",),
+        "unknown_api": ("AttributeError", "ImportError", "ModuleNotFoundError"),
+        "undefined_name": ("NameError",),
+    }.get(problem.kind, ("TypeError",))
 
 
 def _unless_shown(example: Example, problems: list[Problem]) -> Iterator[Problem]:
     """Leave out those whose traceback the page shows."""
     for problem in problems:
         step = next(step for step in reversed(example.steps) if step.first < problem.line)
-        if _raised_by(problem) not in step.shown and "ImportError" not in step.shown:
+        if not any(error in step.shown for error in _raised_by(problem)):
             yield problem
 
 

@@ -12,7 +12,7 @@ _HISTORY = re.compile(
     r"|upgrad(e|ing)|migrat(ing|ion guide|ion\.|e from)|what.?s[-_ ]?new|breaking changes"
 )
 _PAST = re.compile(
-    r"(?i)\b(removed|deprecat\w+|renamed|replaced|no longer|previously|formerly|used to be"
+    r"(?i)\b(remov(ed|al)|deprecat\w+|renamed|replaced|no longer|previously|formerly|used to be"
     r"|there is no|does(n't| not) (exist|have|provide|support)|versionchanged|(older|earlier) ve)"
 )
 _LABEL = r"(wrong|bad|incorrect|don't|do not|never|before|old|deprecated|v?\d\.x|instead of)\b"
@@ -60,6 +60,12 @@ class Intent:
     def speaks_of_the_past(self, line: int) -> bool:
         return self.is_history(line) or bool(_PAST.search(self.paragraph(line)))
 
+    def retires(self, name: str) -> bool:
+        """Whether the page says anywhere that a name is of the past."""
+        named = re.compile(rf"\b{re.escape(name)}\b")
+        lines = (line for line, text in enumerate(self._lines, 1) if named.search(text))
+        return any(_PAST.search(self.paragraph(line)) for line in lines)
+
     def shows_a_mistake(self, block: CodeBlock, index: int) -> bool:
         """Whether a comment above the line, or the text above the block, disowns it."""
         lines = block.code.split("\n")[: index + 1]
@@ -98,8 +104,8 @@ class Intent:
             return None
         if self.is_history(block.line) and finding.kind != "syntax_error":
             return finding.replace(severity="info")
-        if finding.kind == "deprecated" and _PAST.search(self.lead(block)):
-            return None
+        if finding.kind != "syntax_error" and _PAST.search(self.lead(block)):
+            return None if finding.kind == "deprecated" else finding.replace(severity="warning")
         return finding
 
 

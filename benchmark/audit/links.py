@@ -16,6 +16,7 @@ from benchmark.pages import SUFFIXES, Link, Location, Page, is_page
 _ELSEWHERE = re.compile(r"[A-Za-z][\w+.-]*:|//|.*(\{[{%]|\$\{)|@site/")
 _SITE_CONFIG = re.compile(r"(^|/)(mkdocs\.ya?ml|conf\.py|_config\.yml|docusaurus\.config\.\w+)$")
 _BUILT_IN = {"genindex", "modindex", "search", "py-modindex"}
+_GIVEN_ANCHOR = re.compile(r"top|readme|L\d+(-L\d+)?")
 _INDEXES = ("", "/index", "/README")
 
 Dead = tuple[str, Severity, str, str]
@@ -111,15 +112,18 @@ class Links:
     def _anchor(self, page: Page, path: str, anchor: str) -> Dead | None:
         pages = list(self._with_includes(path))
         anchors = {name.lower() for other in pages for name in other.anchors}
-        if not pages or anchor.lower() in anchors or re.fullmatch(r"top|L\d+(-L\d+)?", anchor):
+        if not pages or anchor.lower() in anchors or _GIVEN_ANCHOR.fullmatch(anchor):
             return None
-        if "." in anchor and any(other.declarations for other in pages):
+        is_generated = any(other.declarations for other in pages)
+        if "." in anchor and is_generated:
             return None
         if self._sphinx and path == page.path and self._is_target(anchor):
             return None
         where = "this page" if path == page.path else f"`{path}`"
         message = f"There is no heading `#{anchor}` in {where}."
-        return "dead_anchor", "critical", message, did_you_mean(anchor, anchors)
+        # Docstrings bring headings of their own.
+        severity: Severity = "warning" if is_generated else "critical"
+        return "dead_anchor", severity, message, did_you_mean(anchor, anchors)
 
     def _is_target(self, name: str) -> bool:
         """MyST lets a plain link name a label or an object anywhere in the project."""

@@ -1,6 +1,6 @@
 """All that is learnt about one page, put together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field
 
 from benchmark.audit import names
@@ -30,14 +30,15 @@ class PageAudit:
     """For each example, once they are run."""
 
     @classmethod
-    def read(cls, page: Page, api: Api | None, report: bool) -> "PageAudit":
+    def read(cls, page: Page, api: Api | None, declared: Set[str], report: bool) -> "PageAudit":
         """Without `report`, only learn which APIs the page uses."""
         examples = examples_of(page, api.surface.roots if api else ())
         audit = cls(page, examples, [[] for _ in examples])
         misfits: list[list[Problem]] = [[] for _ in examples]
         if api:
             misfits, audit.uses = resolve_code(page, examples, api)
-            prose = Prose(page, api, names.bound(n for example in examples for n in example.nodes))
+            bound = names.bound(node for example in examples for node in example.nodes)
+            prose = Prose(page, api, bound, declared)
             prose.read()
             audit.uses += prose.uses
             if report:

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Iterable, Set
 
 from benchmark.audit import calls
 from benchmark.audit.api import Api, Entry
@@ -19,11 +20,22 @@ _ENDINGS = (
 _NOT_NAMES = {*_ENDINGS.split(), "com", "org", "io", "dev", "net", "readthedocs", "exe", "git"}
 
 
+def declared_in(pages: Iterable[Page]) -> set[str]:
+    """A generator must import its target. By hand, docs also declare interfaces and settings."""
+    return {
+        declaration.target.partition("(")[0].strip().rpartition(".")[2]
+        for page in pages
+        for declaration in page.declarations
+        if not declaration.directive.startswith(("auto", ":::"))
+    }
+
+
 class Prose:
-    def __init__(self, page: Page, api: Api, page_names: set[str]) -> None:
+    def __init__(self, page: Page, api: Api, page_names: set[str], declared: Set[str]) -> None:
         self.page = page
         self.api = api
         self.page_names = page_names
+        self.declared = declared
         self.intent = Intent(page)
         self.findings: list[Finding] = []
         self.uses: list[Use] = []
@@ -51,7 +63,7 @@ class Prose:
         for part in parts:
             if severity and self.api.lacks(entry, part) and not self._is_excused(entry, part, line):
                 message = f"`{self.api.name(entry)}.{part}` does not exist."
-                severity = severity if sure else "warning"
+                severity = severity if sure and not self._is_in_doubt(entry, part) else "warning"
                 self._report(line, "unknown_api", severity, message, self.api.suggest(entry, part))
             found = self.api.member(entry, part)
             if found is None:
@@ -63,6 +75,11 @@ class Prose:
         kinds = self.api.subclasses.get(holder.id, ())
         is_elsewhere = any(name in kind.members for kind in kinds) or name in self.page_names
         return is_elsewhere or name in _NOT_NAMES or self.intent.speaks_of_the_past(line)
+
+    def _is_in_doubt(self, holder: Entry, name: str) -> bool:
+        # Text also names what a class of the reader's may define, for the library to look up.
+        is_hook = holder.kind == "class" and name in self.api.surface.words
+        return is_hook or name in self.declared or self.intent.retires(name)
 
     def _start(self, name: str, line: int, module: str) -> tuple[Entry, list[str], bool] | None:
         """The object that a name begins with, the rest of it, and whether that is certain."""
@@ -121,13 +138,9 @@ class Prose:
             name = f".{name}"
         elif declaration.module and not self.api.split(name):
             name = f"{declaration.module}.{name}"
-        # A generator must import its target. By hand, docs also declare interfaces and settings.
-        severity: Severity | None = "warning"
-        if declaration.directive.startswith(("auto", ":::")):
-            severity = "critical"
-        elif declaration.directive in ("attribute", "data", "module"):
-            severity = None
-        entry = self._resolve(name, line, severity)
+        # A written attribute may be one that only the docs declare, and a module just a heading.
+        is_checked = declaration.directive not in ("attribute", "data", "module")
+        entry = self._resolve(name, line, "critical" if is_checked else None)
         if entry is None:
             return
         self._use(entry, "section", line)

@@ -1,7 +1,7 @@
 """Following a page's imports and assignments, to learn which API each expression means."""
 
 import ast
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from benchmark.audit import calls, names
@@ -27,9 +27,13 @@ class Value:
 class Resolver(ast.NodeVisitor):
     """One for each page. Visiting an expression gives its Value, or None if that is not known."""
 
-    def __init__(self, api: Api, page_names: Set[str]) -> None:
+    def __init__(self, api: Api, nodes: Sequence[ast.AST]) -> None:
         self.api = api
-        self.page_names = page_names
+        self.page_names = names.bound(nodes)
+        self.given = {
+            n.attr for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Store)
+        }
+        """The attributes that the page sets, on whatever object."""
         self.scope: dict[str, Value | None] = {}
         self.problems: list[Problem] = []
         self.uses: list[tuple[Entry, int]] = []
@@ -61,12 +65,12 @@ class Resolver(ast.NodeVisitor):
             return None
         api, entry = self.api, holder.entry
         label = f"{api.name(entry)}.{name}"
-        if api.lacks(entry, name) and holder.own is None:
+        if api.lacks(entry, name) and holder.own is None and name not in self.given:
             kinds = () if holder.exact else api.subclasses.get(entry.id, ())
             if all(api.lacks(kind, name) for kind in kinds):
                 message, advice = f"`{label}` does not exist.", api.suggest(entry, name)
                 # A declared type may stand for any class that acts like it.
-                sure = holder.sure and (holder.exact or name not in api.attributes)
+                sure = holder.sure and (holder.exact or name not in api.surface.words)
                 self._report([Problem(line, "unknown_api", "critical", message, advice)], sure)
         found = api.member(entry, name)
         if name in entry.retired and not (found and found.deprecated):
@@ -135,10 +139,6 @@ class Resolver(ast.NodeVisitor):
         holder = self.visit(node.value)
         if isinstance(node.ctx, ast.Load):
             return self.member(holder, node.attr, node.end_lineno or node.lineno)
-        if holder and node.attr not in holder.entry.members and isinstance(node.value, ast.Name):
-            self.scope[node.value.id] = replace(
-                holder, own=(holder.own or frozenset()) | {node.attr}
-            )
         return None
 
     def visit_Call(self, node: ast.Call) -> Value | None:

@@ -12,7 +12,7 @@ import pathlib, zipfile
 
 def build_wheel(folder, config_settings=None, metadata_directory=None):
     name, info = "corner_shop-2.0-py3-none-any.whl", "corner_shop-2.0.dist-info"
-    files = {str(path): path.read_text() for path in pathlib.Path("shop").rglob("*.py")}
+    files = {str(path): path.read_text() for path in pathlib.Path("shop").rglob("*.py*")}
     files[f"{info}/METADATA"] = "Metadata-Version: 2.1\\nName: corner-shop\\nVersion: 2.0\\n"
     files[f"{info}/WHEEL"] = "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n"
     files[f"{info}/RECORD"] = "".join(f"{path},,\\n" for path in [*files, f"{info}/RECORD"])
@@ -127,6 +127,7 @@ FILES = {
     "shop/__init__.py": INIT,
     "shop/_core.py": CORE,
     "shop/fields.py": FIELDS,
+    "shop/__init__.pyi": "class Line: ...\n",
     "shop/filter.py": "",
     "shop/logging.py": "",
     "shop/optional.py": "import a_package_that_is_not_installed\n",

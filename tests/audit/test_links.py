@@ -21,6 +21,7 @@ def test_sound_links_pass(audit):
         *("guide.md#set-up--use", "guide.md#set-up-use", "guide.md#twice-1", "guide.md#own"),
         *("/docs/guide.md", "guide", "guide.html#twice", "ref/", "img/a%20b.png", "alias.md#twice"),
         *("changes.rst#version-1", "../shop/fields.py#L3", "#top", "mailto:a@example.com"),
+        "#readme",
     )
     files = {
         "docs/a.md": "\n".join(f"[x]({target})" for target in targets) + "\n`[x](no.md)`\n",
@@ -51,6 +52,11 @@ def test_a_dead_link_is_critical(audit, path, text, kind, suggestion):
 def test_a_route_that_a_site_may_build_is_a_warning(audit):
     files = {"mkdocs.yml": "", "docs/a.md": "[x](../guide/#twice)\n[x](/api/)\n"}
     assert found(audit(SITE | files, "links", None)) == [(2, "dead_link", "warning")]
+
+
+def test_a_heading_that_a_docstring_may_bring_is_a_warning(audit):
+    page = "[x](#notes)\n\n::: shop.Cart\n"
+    assert found(audit(page, "links", None)) == [(1, "dead_anchor", "warning")]
 
 
 def test_a_file_that_a_build_may_make_is_a_warning(audit):

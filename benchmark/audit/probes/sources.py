@@ -52,10 +52,12 @@ def module_source(name: str) -> Source:
     return source_at(path if path.endswith(".py") else "")
 
 
-def conditional_names(module: str) -> Iterator[str]:
-    """What a module binds under an `if` or a `try`, and so may have with another package or OS."""
+def possible_names(module: str) -> Iterator[str]:
+    """What a module may have with another package or OS, or has only for a type checker."""
+    path = getattr(sys.modules.get(module), "__file__", None) or ""
     todo: list[ast.AST] = [
-        node for node in module_source(module).statements if isinstance(node, (ast.If, ast.Try))
+        *(n for n in module_source(module).statements if isinstance(n, (ast.If, ast.Try))),
+        *source_at(re.sub(r"\.[^/]*$", ".pyi", path)).statements,
     ]
     for node in todo:
         if isinstance(node, (*Function, ast.ClassDef, ast.alias)):

@@ -99,7 +99,7 @@ class Survey:
             parent, _, child = name.rpartition(".")
             if parent == module.__name__ and child not in members:
                 members[child] = self.add(self.modules.get(name))
-        entry["members"] = dict.fromkeys(sources.conditional_names(module.__name__), "") | members
+        entry["members"] = dict.fromkeys(sources.possible_names(module.__name__), "") | members
         return str(entry["id"])
 
     def _lazy(self, module: ModuleType, entry: dict[str, Any], members: dict[str, str]) -> None:
