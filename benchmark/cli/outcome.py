@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from benchmark.cli.options import echo, echo_json
 from benchmark.errors import BudgetSpent, Paused
-from benchmark.paired.analysis import comparisons_json, summary_lines
+from benchmark.paired.analysis import comparisons_json, read_stored, summary_lines
 from benchmark.paired.folder import ExperimentFolder
 from benchmark.paired.results import write_results
 from benchmark.workspace import Workspace
@@ -24,7 +24,7 @@ def reporting(
 
 
 def _report(workspace: Workspace, folders: Sequence[ExperimentFolder], as_json: bool) -> None:
-    found = [(folder.experiment(), folder.state()) for folder in folders if folder.exists()]
+    found = [read_stored(workspace, folder) for folder in folders if folder.exists()]
     write_results(workspace)
     if as_json:
         echo_json(experiments=[comparisons_json(*each) for each in found])

@@ -50,3 +50,13 @@ def test_a_patch_is_cut_at_its_files_and_loses_nothing():
     items = patch_submission("Fix it.", patch).evidence.items
     assert [item.path for item in items] == ["a b.py", "caf\\303\\251"]
     assert "".join(item.text for item in items) == patch.decode(errors="backslashreplace")
+
+
+def test_a_late_price_reaches_the_cost_of_judging(bench, repo, server, cli):
+    dials.ready(bench, repo, tickets=1)
+    cli("run")
+    server.script = judge(favourable)
+    cli("grade", "--judge", "--model", "unlisted")
+    bench.write({"prices.yaml": "unlisted: {input: 1000, output: 0}"})
+    cli("report")
+    assert "Its own cost: $1.00." in bench.read("RESULTS-shop.md").replace("\\", "")

@@ -258,6 +258,14 @@ class TestWithAModel:
         assert "service is down: waiting until" in capfd.readouterr().err
         assert list(grades(bench).values()) == ["passed"] * 2
 
+    def test_a_late_price_reaches_the_summary(self, bench, repo, server):
+        ready(bench, repo, 2, agent=ask(model="unlisted") | {"model": "unlisted"})
+        assert "Costs will be unknown" in bench(*PAID, "--batch", 1).err
+        bench.write({"prices.yaml": "unlisted: {input: 3, output: 15}"})
+        [summary] = bench(*PAID, "--json").json["experiments"]
+        [report] = bench("report", "--json").json["experiments"]
+        assert summary["comparisons"] == report["comparisons"]
+
     def test_a_budget_leaves_no_half_pair(self, bench, repo, server):
         ready(bench, repo, 4, agent=ask())
         said = bench(*PAID, "--workers", 4, "--budget-usd", 5.5 * REPLY_COST).err

@@ -42,6 +42,8 @@ class Evidence:
     judgements: Mapping[TrialId, Judgement]
     ledger: Mapping[tuple[str, str], Spend]
     """By unit and attempt."""
+    judge_costs: Sequence[float | None]
+    """One for each of the judge's replies."""
     repriced: int
     """How many trials got their cost only now, from the config's `prices`."""
     lapsed: Mapping[str, str]
@@ -88,6 +90,7 @@ def _load(workspace: Workspace, folder: ExperimentFolder) -> Evidence:
         prompts=_prompts(list(trials.values())),
         judgements=_judgements(list(trials.values())),
         ledger=ledger,
+        judge_costs=list(map(pricer.of_row, read_ledger(folder.path / "_judge"))),
         repriced=repriced,
         lapsed=_lapsed(workspace, experiment, {t.id.ticket for t in trials.values() if t.grade}),
     )

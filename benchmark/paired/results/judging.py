@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 
 from benchmark.config import BASELINE
-from benchmark.gateway.ledger import read_ledger
 from benchmark.paired.analysis import units
 from benchmark.paired.analysis.passes import compare_passes
 from benchmark.paired.analysis.settled import Settled
@@ -33,7 +32,7 @@ def judge_blocks(evidence: Evidence) -> Iterator[Block]:
         passes = compare_passes(runs, analysis.look, plan.margin)
         rows.append([Mono(arm.name), *cells.paired_cells(passes), *cells.result_cells(passes)])
     models = ", ".join(sorted({judgement.model for judgement in evidence.judgements.values()}))
-    costs = [row.cost_usd for row in read_ledger(evidence.path / "_judge")]
+    costs = evidence.judge_costs
     spend = f" Its own cost: {units.dollars(cells.total(costs))}." if costs else ""
     yield Heading("The judge's review")
     yield Paragraph(
