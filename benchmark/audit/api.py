@@ -103,6 +103,11 @@ class Api:
             return False
         return name not in entry.members
 
+    def suits_an_instance(self, root: Entry, name: str) -> bool:
+        """Whether `shop.name` is right if `shop` is an object named after its library."""
+        classes = (entry for entry in self.entries.values() if entry.kind == "class")
+        return name not in root.members and any(name in entry.members for entry in classes)
+
     def split(self, dotted: str) -> tuple[Entry, list[str]] | None:
         """The deepest module of the library that a name starts with, and the rest of the name."""
         parts = dotted.split(".")

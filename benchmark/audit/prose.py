@@ -187,7 +187,10 @@ class Prose:
         name = name.lstrip(".") if mention.role else name
         if name.startswith(".") and not self._is_listed(mention):
             severity = None
-        first = name.partition(".")[0]
+        first, second, *_ = *name.split("."), ""
+        root = self.api.entries.get(first)
+        if root and not mention.role and self.api.suits_an_instance(root, second):
+            return
         is_taken = first in self.page_names or first in sys.stdlib_module_names
         if is_taken and not self.api.split(name):
             severity = severity and "warning" if name[0].isupper() else None

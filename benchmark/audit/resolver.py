@@ -16,7 +16,7 @@ class Value:
     sure: bool = True
     """False for a guess, about which nothing is critical."""
     exact: bool = True
-    """False if it may be of a subclass."""
+    """False if it may be of a subclass, or is a module that the page never imports."""
     own: frozenset[str] | None = None
     """For a subclass that the page defines, the names that it adds."""
     receiver: "Value | None" = None
@@ -64,12 +64,14 @@ class Resolver(ast.NodeVisitor):
         if holder is None or holder.pending or name in (holder.own or ()):
             return None
         api, entry = self.api, holder.entry
+        if entry.kind == "module" and not holder.exact and api.suits_an_instance(entry, name):
+            return None
         label = f"{api.name(entry)}.{name}"
         if api.lacks(entry, name) and holder.own is None and name not in self.given:
             kinds = () if holder.exact else api.subclasses.get(entry.id, ())
             if all(api.lacks(kind, name) for kind in kinds):
                 message, advice = f"`{label}` does not exist.", api.suggest(entry, name)
-                # A declared type may stand for any class that acts like it.
+                # What is not known exactly may be anything of the library's that has the name.
                 sure = holder.sure and (holder.exact or name not in api.surface.words)
                 self._report([Problem(line, "unknown_api", "critical", message, advice)], sure)
         found = api.member(entry, name)
@@ -128,7 +130,7 @@ class Resolver(ast.NodeVisitor):
         if node.id not in self.scope:
             # Docs take their own imports for granted.
             if root := self._module(node.id, node.lineno):
-                return root
+                return replace(root, exact=False)
             found = self.api.exported(node.id) if names.is_free(node.id, self.page_names) else None
             value = Value(found, sure=False) if found else None
         if value and not value.instance and value.own is None:

@@ -118,7 +118,7 @@ def _listing(draft: Draft, directive: Directive) -> None:
         if directive.name == "autosummary":
             target = entry.lstrip("~")
             draft.declarations.append(Declaration("autosummary", target, origin.line, draft.module))
-        elif entry != "self" and "*" not in entry:
+        elif not re.fullmatch(r"self|.*<self>", entry) and "*" not in entry:
             apply_role(draft, "doc", entry, origin.line)
 
 

@@ -25,6 +25,7 @@ def test_sound_links_pass(audit):
     )
     files = {
         "docs/a.md": "\n".join(f"[x]({target})" for target in targets) + "\n`[x](no.md)`\n",
+        "docs/c.rst": ".. toctree::\n\n   self\n   Start <self>\n   Guide <guide>\n",
         "docs/b.rst": ":doc:`ref/index`, :ref:`it <The-Label>`, here_\n\n.. _here: guide.md\n",
     }
     assert found(audit(SITE | files, "links", None)) == []
