@@ -21,22 +21,39 @@ def node(script, files=(), **fields):
         ("jest --config jest/unit.js", "node_modules/.bin/jest --config jest/unit.js --reporters"),
         ("mocha --bail -r ts-node/register", "node_modules/.bin/mocha -r ts-node/register --no-b"),
         ("node --import tsx --test", "node --import tsx --test "),
+        ("tsc -p tsconfig.jest.json; vitest --ui --globals", "vitest run --globals --reporter"),
+        ("nyc mocha -r './a b.js' -u tdd -t 9000 test", "mocha -r './a b.js' -u tdd -t 9000 --no-"),
+        ("jest -u -c a.js --env=jsdom", "bin/jest -c a.js --env=jsdom --reporters"),
+        ("cross-env NODE_OPTIONS='--import tsx' mocha", "NODE_OPTIONS='--import tsx' node_modules"),
+        (
+            "node --experimental-vm-modules node_modules/jest/bin/jest.js",
+            "NODE_OPTIONS=--experimental-vm-modules JEST_",
+        ),
     ],
 )
 def test_node_runners(detect, script, start):
     config = detect(node(script))
     assert start in config.test_command
     assert (config.language, config.test_patterns) == ("node", ("*.test.js",))
+    assert not config.container_env
+
+
+def test_node_tests_are_known_by_what_they_hold(detect):
+    tests = {"test/cart.js": "describe('cart', f)", "test/tax.spec.js": ""}
+    rules = PathRules(detect(node("mocha", {"src/commands/test.js": "run()", **tests})))
+    assert rules.runnable(tests) == tuple(tests)
+    assert rules.is_source("src/commands/test.js")
 
 
 @pytest.mark.parametrize(
     ("files", "fields", "expected"),
     [
         ({"package-lock.json": "{}"}, {}, "npm ci"),
-        ({"pnpm-lock.yaml": "lockfileVersion: '6.0'"}, {}, "pnpm@8\npnpm install"),
-        ({}, {"packageManager": "pnpm@9.1.0+sha512.ab"}, "pnpm@9.1.0\npnpm install"),
+        ({"pnpm-lock.yaml": "lockfileVersion: '6.0'"}, {}, "pnpm@8\n"),
+        ({}, {"packageManager": "pnpm@9.1.0+sha512.ab"}, "pnpm@9.1.0\n"),
         ({"yarn.lock": ""}, {}, "yarn install --frozen-lockfile"),
-        ({"yarn.lock": "", ".yarnrc.yml": ""}, {}, "corepack\nyarn install"),
+        ({"yarn.lock": "", ".yarnrc.yml": ""}, {}, "corepack"),
+        ({"yarn.lock": ""}, {"packageManager": "yarn@4.5.0"}, "corepack"),
     ],
 )
 def test_node_package_managers(detect, files, fields, expected):

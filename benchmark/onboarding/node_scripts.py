@@ -1,0 +1,109 @@
+"""From the scripts in `package.json` to a command that runs some test files and reports on them."""
+
+import itertools
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from benchmark.onboarding.survey import Data
+
+
+@dataclass(frozen=True)
+class _Runner:
+    program: str
+    arguments: str
+    values: str
+    """The options with a value that decide how tests load. Others choose files or reports."""
+    switches: str
+
+
+_RUNNERS = {
+    "vitest": _Runner(
+        "node_modules/.bin/vitest run",
+        "--reporter=default --reporter=junit --outputFile.junit={report} {test_files}",
+        "-c|--config|--environment|--mode|--pool|--testTimeout",
+        "--globals|--dom|--no-file-parallelism",
+    ),
+    "jest": _Runner(
+        "JEST_JUNIT_OUTPUT_FILE={report} JEST_JUNIT_CLASSNAME='{filepath}' "
+        "JEST_JUNIT_TITLE='{classname} {title}' node_modules/.bin/jest",
+        '--reporters=default --reporters="$HOME/.local/lib/node_modules/jest-junit" --ci '
+        "--bail=0 --coverage=false --forceExit --runTestsByPath {test_files}",
+        "-c|--config|--env|--testEnvironment|--preset|--testTimeout",
+        "-i|--runInBand",
+    ),
+    "mocha": _Runner(
+        "node_modules/.bin/mocha",
+        "--no-bail --exit --reporter xunit --reporter-option output={report} {test_files}",
+        "-r|--require|--import|--loader|--config|--file|-u|--ui|-t|--timeout|-n|--node-option",
+        r"--experimental-\S+|--expose-gc",
+    ),
+    "node": _Runner(
+        "node",
+        "--test --test-reporter=spec --test-reporter-destination=stdout --test-reporter=junit "
+        "--test-reporter-destination={report} {test_files}",
+        "-r|--require|--import|--(experimental-)?loader|--conditions",
+        r"--experimental-(?!test-cov)\S+|--expose-gc",
+    ),
+}
+_PROGRAM = re.compile(r"(?:.*/)?_?(vitest|jest|mocha)(?:\.[cm]?js)?")
+
+
+@dataclass(frozen=True)
+class Invocation:
+    runner: str
+    options: list[str] = field(default_factory=list)
+    env: dict[str, str] = field(default_factory=dict)
+    """For the tests alone: `NODE_ENV` and `NODE_OPTIONS` could break an install."""
+    scripted: bool = True
+
+    @property
+    def command(self) -> str:
+        runner = _RUNNERS[self.runner]
+        env = (f"{name}={shlex.quote(value)}" for name, value in self.env.items())
+        return " ".join((*env, runner.program, *map(shlex.quote, self.options), runner.arguments))
+
+
+def invocation(package: Data) -> Invocation:
+    scripts = package["scripts"].items()
+    scripts.sort(key=lambda item: (item[0] not in ("test", "test:unit"), "test" not in item[0]))
+    for _, script in scripts:
+        for words in _commands(script.text):
+            if found := _invocation(words):
+                return found
+    declared = next((name for name in _RUNNERS if package["devDependencies"][name]), "node")
+    return Invocation(declared, scripted=False)
+
+
+def _commands(script: str) -> Iterator[list[str]]:
+    words = shlex.shlex(script, posix=True, punctuation_chars=True)
+    words.whitespace_split = True
+    try:
+        groups = itertools.groupby(list(words), lambda word: word in ("&&", "||", ";", "|"))
+    except ValueError:
+        return
+    yield from (list(group) for between, group in groups if not between)
+
+
+def _invocation(words: list[str]) -> Invocation | None:
+    env = dict(word.split("=", 1) for word in words if re.fullmatch(r"[A-Z]\w*=[^$]*", word))
+    for place, word in enumerate(words):
+        if program := _PROGRAM.fullmatch(word):
+            # As in `node --experimental-vm-modules node_modules/jest/bin/jest.js`.
+            if for_node := list(_options("node", words[:place])):
+                env["NODE_OPTIONS"] = " ".join([env.get("NODE_OPTIONS", ""), *for_node]).strip()
+            return Invocation(program[1], list(_options(program[1], words[place:])), env)
+    if "--test" in words and {"node", "tsx"} & set(words):
+        loader = ["--import", "tsx"] if "node" not in words else []
+        return Invocation("node", [*loader, *_options("node", words)], env)
+    return None
+
+
+def _options(name: str, words: list[str]) -> Iterator[str]:
+    runner = _RUNNERS[name]
+    for word, following in itertools.zip_longest(words, words[1:], fillvalue=""):
+        if re.fullmatch(runner.values, word):
+            yield from (word, following) if following else ()
+        elif re.fullmatch(rf"({runner.values})=.*|{runner.switches}", word):
+            yield word
