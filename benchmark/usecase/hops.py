@@ -140,7 +140,8 @@ class LinkGraph:
         if layout.generator == "jekyll":
             return (path for path in on_site if _in_jekyll_nav(corpus.texts[path]))
         if layout.generator == "sphinx":
-            root = corpus.named(folder, "index", "contents")
+            named = (p for p in on_site if posixpath.splitext(p)[0] == layout.root_doc)
+            root = next(named, None) or corpus.named(folder, "index", "contents")
             return [root, *self._in_toctree[root]] if root else ()
         summary = corpus.named(folder, "_sidebar", "summary")
         return self._in_text[summary] if summary else ()

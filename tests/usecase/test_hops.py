@@ -26,6 +26,16 @@ JEKYLL = {"docs/_config.yml": "baseurl: /shelf\n"}
         (MKDOCS | {"docs/b.md": "[a](../deep/goal/)"}, "[a](b.md)", (2, 2)),
         ({"mkdocs.yml": "nav:\n- Deep:\n  - Goal: deep/goal.md\n"}, "", (None, 1)),
         ({"mkdocs.yml": "site_name: Shelf\n"}, "", (None, 1)),
+        (
+            {"mkdocs.yml": "INHERIT: a.yml", "a.yml": "INHERIT: a.yml\nnav: [b]"},
+            "",
+            (None, None),
+        ),
+        (
+            {"docs/conf.py": "root_doc = 'toc'", "docs/toc.rst": ".. toctree::\n\n   deep/goal\n"},
+            "",
+            (None, 1),
+        ),
         (PACKAGE, "[a](http://shelf.example/en/stable/deep/goal.html)", (1, 1)),
         (PACKAGE, "[a](https://shelf.example.org/deep/goal.html)", (None, None)),
         (SPHINX, "{doc}`/deep/goal`", (1, 1)),

@@ -49,15 +49,24 @@ def _from_generator(checkout: Checkout, docs: str | None) -> Layout:
             return Layout(folder=folder, generator="mkdocs", urls=(url,), nav=pages)
     for folder in (*_USUAL, "") if docs is None else (docs,):
         if _joined(folder, "conf.py") in paths:
-            script = read_text(checkout.root / folder / "conf.py")
-            base = re.search(r"""^html_baseurl\s*=\s*["'](.*?)["']""", script, re.MULTILINE)
-            return Layout(folder=folder, generator="sphinx", urls=base.groups() if base else ())
+            return _sphinx_layout(folder, read_text(checkout.root / folder / "conf.py"))
         if _joined(folder, "_config.yml") in paths:
             settings = _settings(checkout.root / folder / "_config.yml")
             url = f"{settings.get('url', '')}{settings.get('baseurl', '')}"
             return Layout(folder=folder, generator="jekyll", urls=(url,))
     usual = (name for name in _USUAL[:-1] if any(path.startswith(f"{name}/") for path in paths))
     return Layout(folder=next(usual, None) if docs is None else docs)
+
+
+def _sphinx_layout(folder: str, script: str) -> Layout:
+    settings = dict(re.findall(r"""^(\w+)\s*=\s*["'](.*?)["']""", script, re.MULTILINE))
+    root = settings.get("root_doc") or settings.get("master_doc", "index")
+    return Layout(
+        folder=folder,
+        generator="sphinx",
+        urls=(settings.get("html_baseurl", ""),),
+        root_doc=None if root == "index" else _joined(folder, root),
+    )
 
 
 def unpublished(checkout: Checkout) -> list[str]:
@@ -80,7 +89,13 @@ def find_index(root: Path, layout: Layout) -> Path | None:
 
 def _mkdocs_config(checkout: Checkout) -> tuple[str, dict[str, Any]] | None:
     name = next((name for name in _MKDOCS if name in checkout.paths), None)
-    return (name, _settings(checkout.root / name)) if name else None
+    settings: dict[str, Any] = {}
+    unread, path = set(checkout.paths), name
+    while path and path in unread:
+        unread.remove(path)
+        settings = _settings(checkout.root / path) | settings
+        path = _joined(posixpath.dirname(path), str(settings.pop("INHERIT", "")))
+    return (name, settings) if name else None
 
 
 def _settings(path: Path) -> dict[str, Any]:

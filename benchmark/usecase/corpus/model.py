@@ -33,6 +33,8 @@ class Layout(Frozen):
     """Where the docs are published."""
     nav: tuple[str, ...] | None = None
     """The pages that mkdocs.yml puts in the sidebar."""
+    root_doc: str | None = None
+    """Sphinx's top page without its suffix, where that is not `index`."""
 
     def holds(self, path: str) -> bool:
         return self.folder is not None and PurePosixPath(path).is_relative_to(self.folder)
