@@ -10,7 +10,6 @@ from benchmark.onboarding.survey import Data, Survey
 _DEFAULT_VERSION = 22
 _OLDEST_VERSION = 20  # The first whose runner writes JUnit XML.
 _GLOBAL = 'npm install --global --prefix "$HOME/.local"'
-_ON_PATH = 'PATH="$HOME/.local/bin:$PATH"'
 _NEW_YARN = "Yarn 2 or later"
 _SCRIPTS = ("js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx")
 _DECLARES_TESTS = re.compile(r"(?m)^\s*(?:describe|suite|test|it)(?:\.\w+)?\(")
@@ -50,11 +49,11 @@ def _install(tip: Survey, package: Data) -> tuple[list[str], str]:
     if named == "pnpm" or "pnpm-lock.yaml" in tip:
         lock = re.search(r"lockfileVersion: '?(\d+)", tip.text("pnpm-lock.yaml"))
         version = version or {"5": "7", "6": "8"}.get(lock[1] if lock else "", "10")
-        return [f"{_GLOBAL} {shlex.quote(f'pnpm@{version}')}", f"{_ON_PATH} pnpm install"], "pnpm"
+        return [f"{_GLOBAL} {shlex.quote(f'pnpm@{version}')}", "pnpm install"], "pnpm"
     if ".yarnrc.yml" in tip or (named == "yarn" and not version.startswith("1.")):
-        return [f"{_GLOBAL} corepack", f"{_ON_PATH} yarn install"], _NEW_YARN
+        return [f"{_GLOBAL} corepack", "yarn install"], _NEW_YARN
     if named == "yarn" or "yarn.lock" in tip:
-        install = f"{_ON_PATH} yarn install --frozen-lockfile --ignore-engines"
+        install = "yarn install --frozen-lockfile --ignore-engines"
         return [f"command -v yarn || {_GLOBAL} yarn@1", install], "Yarn 1"
     flags = "--no-audit --no-fund"
     return [

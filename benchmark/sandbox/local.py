@@ -134,8 +134,11 @@ def _make_venv(path: Path) -> None:
 
 def _environment(folder: Path, spec: Spec) -> dict[str, str]:
     """Built from nothing, so that no credential of the host's is handed on."""
-    # The last entry supplies uv, and Python where the host has no other.
-    path = [os.environ.get("PATH", os.defpath), os.path.dirname(sys.executable)]
+    path = [
+        str(folder / "home/.local/bin"),
+        os.environ.get("PATH", os.defpath),
+        os.path.dirname(sys.executable),  # For uv, and Python where the host has no other.
+    ]
     env = {
         "HOME": str(folder / "home"),
         "TMPDIR": str(folder / "tmp"),

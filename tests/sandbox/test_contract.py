@@ -36,6 +36,11 @@ def test_commands(sandbox, monkeypatch):
     assert sandbox.exec("head -c 1", stdin=b"x" * 5_000_000, timeout=60).stdout == b"x"
 
 
+def test_what_the_user_installs_is_on_the_path(sandbox):
+    sandbox.put([File(".local/bin/greet", b"#!/bin/sh\necho hi", EXECUTABLE)], sandbox.home)
+    assert sandbox.exec("greet", timeout=60).stdout == b"hi\n"
+
+
 def test_the_hosts_secrets_stay_outside(engine, spec, monkeypatch):
     monkeypatch.setenv("SOME_SECRET", "made-up")
     with engine.backend.open(spec) as sandbox:
