@@ -187,9 +187,9 @@ class Prose:
         name = name.lstrip(".") if mention.role else name
         if name.startswith(".") and not self._is_listed(mention):
             severity = None
-        first, second, *_ = *name.split("."), ""
+        first, _, rest = name.partition(".")
         root = self.api.entries.get(first)
-        if root and not mention.role and self.api.suits_an_instance(root, second):
+        if root and not mention.role and self.api.suits_an_instance(root, rest.partition(".")[0]):
             return
         is_taken = first in self.page_names or first in sys.stdlib_module_names
         if is_taken and not self.api.split(name):
