@@ -52,6 +52,7 @@ class _Document:
 
     def _compose(self, text: str) -> yaml.Node | None:
         try:
+            self._refuse_tags(text)
             nodes = [node for node in yaml.compose_all(text, yaml.SafeLoader) if node.value]
         except yaml.MarkedYAMLError as error:
             mark = error.problem_mark or error.context_mark
@@ -66,6 +67,15 @@ class _Document:
         if len(nodes) > 1:
             raise self._error(nodes[1], "a second document starts here. Keep one to a file")
         return nodes[0] if nodes else None
+
+    def _refuse_tags(self, text: str) -> None:
+        """To YAML, the `!` that negates a command or a pattern begins a tag, and is no text."""
+        for token in yaml.scan(text, yaml.SafeLoader):
+            if isinstance(token, yaml.TagToken) and token.value[0] != "!!":
+                raise InputError(
+                    f"{self._path}:{token.start_mark.line + 1}: YAML would drop the `!`. "
+                    "Put the value in quotes."
+                )
 
     def _value(self, node: yaml.Node, at: Location) -> object:
         self._lines.setdefault(at, node.start_mark.line + 1)

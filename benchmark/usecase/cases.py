@@ -97,16 +97,12 @@ def load_cases(folder: Path, only: Sequence[str] = ()) -> list[Case]:
 
 
 def _refuse_lost_text(path: Path) -> None:
-    """YAML drops the `!` that negates a check, and ends a goal at `#12`, without a word."""
+    """YAML ends a goal at `#12` without a word. In a config, that is more likely a comment."""
     text = read_text(path)
     for token in yaml.scan(text, yaml.SafeLoader):
         plain = isinstance(token, yaml.ScalarToken) and token.plain
-        if isinstance(token, yaml.TagToken) and token.value == (None, "!"):
-            lost = "the `!`"
-        elif plain and (cut := re.match(r" +(#[^\s#]+)", text[token.end_mark.index :])):
-            lost = f"all from `{cut[1]}` on"
-        else:
-            continue
-        raise InputError(
-            f"{path}:{token.end_mark.line + 1}: YAML would drop {lost}. Put the value in quotes."
-        )
+        if plain and (cut := re.match(r" +(#[^\s#]+)", text[token.end_mark.index :])):
+            raise InputError(
+                f"{path}:{token.end_mark.line + 1}: YAML would drop all from `{cut[1]}` on. "
+                "Put the value in quotes."
+            )

@@ -48,6 +48,8 @@ def test_values_keep_what_was_written(load):
             "ticket_after: 01/02/2026",
             "4: `ticket_after`: write the date '01/02/2026' as YYYY-MM-DD",
         ),
+        ("build: ! grep -q x y", "4: YAML would drop the `!`"),
+        ("test_patterns:\n- tests/**\n- !tests/data", "6: YAML would drop the `!`"),
         ("test_retries: many", "4: `test_retries`: should be a valid integer"),
         ("agent: {kind: command}", "4: `agent`: kind `command` needs `command:`"),
         ("arms: {../x: {}}", "4: `arms.../x`: '../x' will not do"),
