@@ -1,4 +1,4 @@
-"""Text that a page takes from other files: `--8<--` snippets and `literalinclude`."""
+"""Text that a page takes from other files: `--8<--`, `{* *}` and `literalinclude`."""
 
 import ast
 import posixpath
@@ -11,6 +11,7 @@ from benchmark.pages.draft import Draft, Line
 from benchmark.pages.model import Link, Location
 
 SNIPPET = re.compile(r"""(\s*)-+8<-+\s+(["'])(.+)\2\s*$""")
+_PROGRAM = re.compile(r"\s*\{\*\s+(\S+)(?:\s.*)?\*\}\s*$")
 _SNIPPET_LIST = re.compile(r"\s*-+8<-+\s*$")
 _MARKER = re.compile(r"-+8<-+\s+\[\s*(start|end)\s*:\s*([\w-]+)\s*\]")
 
@@ -58,6 +59,16 @@ def expand_snippets(draft: Draft, lines: list[Line]) -> tuple[list[Line], str]:
             missing = target
         expanded += [(at, indent + code) for at, code in found]
     return expanded, missing
+
+
+def add_programs(draft: Draft, lines: list[Line]) -> None:
+    """`{* file *}` stands for a block. It offers the whole file, whichever lines it shows first."""
+    for origin, text in lines:
+        if match := _PROGRAM.match(text):
+            found = include(draft, match[1], origin.line, snippet=True)
+            language = PurePosixPath(match[1]).suffix.removeprefix(".")
+            missing = match[1] if found is None else ""
+            draft.add_block(language, origin.line, found or [], missing=missing)
 
 
 def _snippet(draft: Draft, target: str, line: int) -> list[Line]:

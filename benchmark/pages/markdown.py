@@ -8,7 +8,7 @@ from markdown_it.token import Token
 
 from benchmark.pages.dialect import parser
 from benchmark.pages.draft import Draft
-from benchmark.pages.includes import SNIPPET, expand_snippets
+from benchmark.pages.includes import SNIPPET, add_programs, expand_snippets
 from benchmark.pages.model import Declaration, Link, Mention
 from benchmark.pages.sphinx import Directive, apply_directive, apply_role
 
@@ -97,8 +97,9 @@ class _Walker:
         draft, children = self.draft, inline.children or []
         if self._comment(inline.content, first):
             return
-        snippets = [at for at in draft.numbered(inline.content, first) if SNIPPET.match(at[1])]
-        expand_snippets(draft, snippets)
+        lines = draft.numbered(inline.content, first)
+        expand_snippets(draft, [line for line in lines if SNIPPET.match(line[1])])
+        add_programs(draft, lines)
         draft.anchors.update(_EXPLICIT_ID.findall(inline.content))
         for index, token in enumerate(children):
             position = token.meta.get("position", 0)

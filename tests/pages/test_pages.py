@@ -59,8 +59,17 @@ def test_included_code_keeps_its_own_file_and_line(path, text):
     assert (block.code, block.at(1)) == ("def f():\n    return 1\n", ("src/a.py", 5))
 
 
-def test_a_missing_include_is_named():
-    assert parse("a.rst", ".. literalinclude:: no.py\n").blocks[0].missing == "no.py"
+@pytest.mark.parametrize("text", ["{* src/a.py *}", "Text\n\n{* ../../src/a.py ln[4:5] hl[4] *}"])
+def test_an_included_program_is_whole(text):
+    [block] = parse("docs/en/docs/a.md", text).blocks
+    assert (block.language, block.code, block.at(3)) == ("py", SOURCE, ("src/a.py", 4))
+
+
+@pytest.mark.parametrize(
+    ("path", "text"), [("a.rst", ".. literalinclude:: no.py\n"), ("a.md", "{* no.py *}")]
+)
+def test_a_missing_include_is_named(path, text):
+    assert parse(path, text).blocks[0].missing == "no.py"
 
 
 @pytest.mark.parametrize(
