@@ -106,9 +106,10 @@ def _prelude(nodes: Sequence[ast.AST], api: Api) -> dict[str, str]:
     holders = names.used(node.value for node in nodes if isinstance(node, ast.Attribute))
     lines = {}
     for name in sorted(names.used(nodes) - assigned):
-        if name in api.surface.roots and name not in holders and api.exported(name):
-            lines[name] = f"from {name} import {name}"
-        elif name in api.surface.roots or name in _USUAL_MODULES:
+        if name in api.surface.roots:
+            if line := _library_import(name, nodes, api):
+                lines[name] = line
+        elif name in _USUAL_MODULES:
             lines[name] = f"import {name}"
         elif names.is_free(name, assigned):
             for root in api.roots:
@@ -117,6 +118,20 @@ def _prelude(nodes: Sequence[ast.AST], api: Api) -> dict[str, str]:
                 if entry and not (entry.kind == "function" and name in holders):
                     lines[name] = f"from {root.id} import {name}"
     return lines
+
+
+def _library_import(name: str, nodes: Sequence[ast.AST], api: Api) -> str | None:
+    """A page may mean the library by its name, or a function or an object that is named so."""
+    taken = [
+        n.attr for n in nodes if isinstance(n, ast.Attribute) and names.used([n.value]) == {name}
+    ]
+    is_called = name in names.used(node.func for node in nodes if isinstance(node, ast.Call))
+    if api.exported(name) and (is_called or not taken):
+        return f"from {name} import {name}"
+    root = api.entries.get(name)
+    if root and any(api.suits_an_instance(root, member) for member in taken):
+        return None
+    return f"import {name}"
 
 
 def run_program(library: Library, program: Program, key: str) -> Transcript:

@@ -175,7 +175,7 @@ class Prose:
 
     def _mention(self, mention: Mention) -> None:
         match = _NAME.fullmatch(mention.text)
-        if not match:
+        if not match or self._is_cut_short(mention):
             return
         name, is_call = match[1], bool(match[2])
         severity: Severity | None = None
@@ -198,6 +198,13 @@ class Prose:
             self._use(entry, "mentioned", mention.line)
         elif mention.role and mention.module and "." not in name:
             self._unresolved(name, mention)
+
+    def _is_cut_short(self, mention: Mention) -> bool:
+        """Whether dots or a star follow, so that it is only how some names begin."""
+        if self._resolve(mention.text, mention.line, None):
+            return False
+        line = self.page.text.split("\n")[mention.line - 1]
+        return bool(re.search(rf"{re.escape(mention.text)}`+(\.\.\.|…|\\\*)", line))
 
     def _is_listed(self, mention: Mention) -> bool:
         """Whether it opens an entry in a list of members."""

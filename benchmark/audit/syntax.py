@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 _PLACEHOLDER = re.compile(r"\.\.\.|…|<[\w .'-]+>|\{\{|\{%|\$\{?\w")
+_LEFT_TO_READER = re.compile(r"(=|\bimport) +#")
 _SHELL = re.compile(r"\s*([$%!]|(pip3?|python3?|uv|cd|export|conda|poetry) [\w-])")
 _NEWER = re.compile(r"\s*(type \w+.*=|((async )?def|class) \w+\[|except \w[\w.]*, )|.*\bt[\"']")
 _PYTHON = re.compile(r"(?m)^>>> |^\s*(import|from|def|class|with|for|if|async) |\w\(|= [{\[]")
@@ -76,7 +77,7 @@ def _excuse(code: str, lines: list[str], index: int, message: str) -> str:
         return "not Python"
     if _NEWER.match(lines[index]) or message.startswith("f-string"):
         return "syntax of another Python"
-    if _PLACEHOLDER.search(line.removesuffix(": ...")):
+    if _PLACEHOLDER.search(line.removesuffix(": ...")) or _LEFT_TO_READER.search(lines[index]):
         return "a fragment"
     if any(text in ("...", "…") for text in nearby):
         return "a fragment"

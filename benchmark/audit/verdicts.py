@@ -141,6 +141,8 @@ class Judge:
             tuple(f"{root}." for root in self.roots)
         ):
             return "needs a package"
+        if self._is_namesake(error, inputs):
+            return FRAGMENT
         if error.environ or _MISSING_PART.search(error.message):
             return "needs a package or a setting"
         if _MISSING_FILE.search(error.message):
@@ -151,6 +153,11 @@ class Judge:
             if family & set(error.family):
                 return reason
         return FRAGMENT if _has_gap(step) or _PLACEHOLDER.search(step.source) else None
+
+    def _is_namesake(self, error: Raised, inputs: set[str]) -> bool:
+        """Whether an earlier block imported the library over the function of the same name."""
+        is_shared = any(self.evidence.api.exported(root) for root in inputs & {*self.roots})
+        return is_shared and "'module' object is not callable" in error.message
 
     def _report(
         self, verdict: Verdict, number: int, index: int, kind: str, severity: Severity, message: str

@@ -35,6 +35,17 @@ def test_a_function_named_as_its_library_is_imported_as_that(audit):
     assert outcomes(audit(files, CHECKS)) == [("passed", "")]
 
 
+def test_a_function_named_as_its_library_may_share_a_page_with_it(audit):
+    page = python("shop()", "import shop\nshop.shop()", "shop()")
+    result = audit({"shop/__init__.py": "def shop():\n    pass\n", "a.md": page}, CHECKS)
+    assert outcomes(result) == [("passed", ""), ("passed", ""), ("checked", "a fragment")]
+
+
+def test_an_object_named_as_its_library_is_the_readers_own(audit):
+    result = audit(python("shop.add('tea')"), CHECKS)
+    assert (result.findings, outcomes(result)) == ((), [("checked", "a fragment")])
+
+
 def test_pages_share_nothing(audit):
     result = audit({"a.md": python("thing = 1"), "b.md": python("thing")}, CHECKS)
     assert outcomes(result) == [("passed", ""), ("checked", "a fragment")]

@@ -102,6 +102,8 @@ def test_a_fault_in_prose_is_critical(audit, files, line, kind):
         python("# Wrong:\nshop.Cart()"),
         python("user = content = 1\nprint(user2, users, context, database)"),
         python("import shop\n...\n    rows = shop.price('tea')\nreturn rows"),
+        python("from shop import # what you need", "key = # yours"),
+        "Begin to type `shop.Rec`... and choose.",
         "`shop.Cart` logs to a `logging.Logger`.",
         python("@decorator", "def handle(request):\n    # your code", "'a': 1,\n'b': 2,"),
         python("connect(<your host>)", "$ pip install shop", "except ValueError:\n    pass"),
