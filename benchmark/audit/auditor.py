@@ -25,7 +25,7 @@ from benchmark.engine import Engine, Keyed, Store, Unmeasured
 from benchmark.errors import BenchError, BudgetSpent
 from benchmark.files import digest
 from benchmark.gateway import Credential
-from benchmark.pages import Location, Page, is_page
+from benchmark.pages import Location, Page
 from benchmark.text import count
 
 K = TypeVar("K", bound=Keyed)
@@ -148,7 +148,7 @@ class Auditor:
             yield page
             for link in page.links:
                 is_new = link.kind == "include" and link.target not in queue
-                if is_new and is_page(link.target) and link.target in self.source.files:
+                if is_new and self.source.is_page(link.target) and link.target in self.source.files:
                     queue.append(link.target)
 
     def _links(self, pages: Sequence[PageAudit]) -> None:

@@ -11,7 +11,6 @@ from benchmark.audit.source import Source
 from benchmark.engine import Engine
 from benchmark.errors import InputError
 from benchmark.files import SUBMODULE, File, digest, slug
-from benchmark.pages import is_page
 from benchmark.sandbox import Completed, Image, Sandbox, Spec, Toolchain
 from benchmark.text import tail
 
@@ -60,7 +59,7 @@ class Library:
         code = {
             path: content
             for path, content in source.digests.items()
-            if not (is_page(path) or path.endswith(_PICTURES) or path in source.overlaid)
+            if not (source.is_page(path) or path.endswith(_PICTURES) or path in source.overlaid)
         }
         wanted = (requirement.name, requirement.version) if requirement.version else code
         self._install_key = digest("audit", wanted, requirement.extras)

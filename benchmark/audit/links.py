@@ -54,7 +54,7 @@ class Links:
         found = self._find(page, path, link) if path else page.path
         if found is None:
             return self._dead(page, path, link)
-        return self._anchor(page, found, anchor) if anchor and is_page(found) else None
+        return self._anchor(page, found, anchor) if anchor and self.source.is_page(found) else None
 
     def _not_included(self, page: Page, link: Link) -> Dead:
         severity: Severity = "warning" if self.source.is_ignored(link.target) else "critical"
@@ -166,7 +166,7 @@ class Links:
     @cached_property
     def _includes(self) -> dict[str, set[str]]:
         signs = (b"include::", b"{include}", b"8<")
-        files = (f for f in self.source.files.values() if is_page(f.path))
+        files = (f for f in self.source.files.values() if self.source.is_page(f.path))
         paths = (file.path for file in files if any(sign in file.data for sign in signs))
         return {path: {page.path for page in self._with_includes(path)} - {path} for path in paths}
 
@@ -185,7 +185,8 @@ class Links:
 
     @cached_property
     def _all(self) -> list[Page]:
-        return [page for p in self.source.files if is_page(p) for page in self._with_includes(p)]
+        paths = filter(self.source.is_page, self.source.files)
+        return [page for path in paths for page in self._with_includes(path)]
 
     @cached_property
     def _modules(self) -> set[str]:

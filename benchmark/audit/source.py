@@ -18,6 +18,8 @@ from benchmark.text import decode_text
 from benchmark.workspace import Workspace
 
 MAX_PAGE_BYTES = 4 << 20
+_TXT_SUFFIX = re.compile(r"""(?m)^source_suffix\s*=\s*([\[{(][^\]})]*?)?["']\.txt["']""")
+_NOT_PROSE = re.compile(r"(requirements|constraints)[^/]*$|/(robots.txt$|_)")
 _NOT_SOURCE = {".git", ".bench", ".venv", "venv", ".tox", "node_modules", "__pycache__"}
 
 
@@ -94,6 +96,20 @@ class Source:
         except InputError:
             return file.text
 
+    def is_page(self, path: str) -> bool:
+        return is_page(path) or self._is_sphinx_text(path)
+
+    def _is_sphinx_text(self, path: str) -> bool:
+        """Sphinx can be told to take `.txt` files for reST, as Django's docs do."""
+        is_below = path.endswith(".txt") and path.startswith(self._sphinx_text_folders)
+        return is_below and not _NOT_PROSE.search(path)
+
+    @cached_property
+    def _sphinx_text_folders(self) -> tuple[str, ...]:
+        configs = (path for path in self.files if posixpath.basename(path) == "conf.py")
+        chosen = (path for path in configs if _TXT_SUFFIX.search(self.read(path) or ""))
+        return tuple(path.removesuffix("conf.py") for path in chosen)
+
     def page(self, path: str) -> Page:
         if path not in self._pages:
             text = self.read(path)
@@ -102,14 +118,15 @@ class Source:
             if len(text) > MAX_PAGE_BYTES:
                 raise UnreadablePage(f"It is over the limit of {MAX_PAGE_BYTES:,} bytes.")
             try:
-                self._pages[path] = parse_page(path, text, self.read)
+                rst = self._is_sphinx_text(path)
+                self._pages[path] = parse_page(path, text, self.read, rst=rst)
             except RecursionError:
                 raise UnreadablePage("Its markup is nested too deeply.") from None
         return self._pages[path]
 
     def select(self, docs_paths: Sequence[str], folders: Sequence[str]) -> list[str]:
         """The pages to audit. `folders` narrows each docs folder to those below it."""
-        pages = sorted(path for path in self.files if is_page(path))
+        pages = sorted(filter(self.is_page, self.files))
         if not docs_paths and self.overlaid:
             pages = [path for path in pages if path in self.overlaid]
         roots = [posixpath.normpath(path.replace("\\", "/")) for path in docs_paths or (".",)]
@@ -125,12 +142,17 @@ class Source:
                 raise InputError(f"There is no `{folder}` in the docs. Check --include-folders.")
         if folders:
             roots = [self.real(f"{root}/{folder}") for root in roots for folder in folders]
-        below = (p for p in pages if any(PurePosixPath(p).is_relative_to(r) for r in roots))
+        chosen = list(named)
+        for root in filter(self.has, roots):
+            below = [path for path in pages if PurePosixPath(path).is_relative_to(root)]
+            # Passed over in silence, docs in another format would count as sound, or as absent.
+            if not below:
+                raise InputError(
+                    f"Found no Markdown or reST page to audit in `{root}`. Check --docs-path."
+                )
+            chosen += below
         # A link to a page is that page, and is audited once.
-        chosen = sorted({self.real(p) if self.has(p) else p for p in (*named, *below)})
-        if not chosen:
-            raise InputError("Found no Markdown or reST page to audit. Check --docs-path.")
-        return chosen
+        return sorted({self.real(p) if self.has(p) else p for p in chosen})
 
 
 @dataclass(frozen=True)

@@ -40,15 +40,15 @@ def is_page(path: str) -> bool:
     return path.lower().endswith(SUFFIXES)
 
 
-def parse_page(path: str, text: str, read: Reader | None = None) -> Page:
-    """Parse any text. All but `.rst` is read as Markdown, with MkDocs' and MyST's additions.
+def parse_page(path: str, text: str, read: Reader | None = None, *, rst: bool = False) -> Page:
+    """Parse any text: as reST if `rst` or its name says so, or else as Markdown and its dialects.
 
     `path` starts at the repo's root. `read` gives the text of another such path, or None; without
     it, code that a page includes from elsewhere is missing.
     """
     draft = Draft(path, text, read or (lambda _: None))
     suffix = PurePosixPath(path).suffix.lower()
-    if suffix == ".rst":
+    if rst or suffix == ".rst":
         from benchmark.pages.rst import read_rst
 
         read_rst(draft, draft.text)

@@ -37,6 +37,7 @@ def test_two_commits_are_audited_and_compared(shared, repo):
     ("arguments", "message"),
     [
         (("--docs-path", "manual"), "has no `manual`"),
+        (("--docs-path", "shop"), "no Markdown or reST page to audit in `shop`"),
         (("--library", "mall"), "Cannot import mall"),
         (("--checks", "spelling"), "no check `spelling`"),
         (("compare", "a", "b"), "no audit `a`"),

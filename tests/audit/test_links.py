@@ -94,6 +94,19 @@ def test_an_overlay_is_audited_on_top_of_the_repo(audit, tmp_path):
     assert [(f.path, f.kind) for f in result.findings] == [("wiki/a.md", "stale_path")]
 
 
+@pytest.mark.parametrize("suffix", ['".txt"', "['.rst', '.txt']", '{\n".txt": "restructuredtext"}'])
+def test_text_files_are_pages_where_sphinx_takes_them_so(audit, suffix):
+    files = {
+        "docs/conf.py": f"source_suffix = {suffix}\n",
+        "docs/a.txt": "See :ref:`there` and\n:doc:`gone`.\n",
+        "docs/b.txt": ".. _there:\n\nB\n=\n",
+        **dict.fromkeys(("docs/requirements.txt", "docs/_static/font.txt", "notes.txt"), "x"),
+    }
+    result = audit(files, "links", None)
+    assert result.pages == ("docs/a.txt", "docs/b.txt")
+    assert found(result) == [(2, "dead_reference", "critical")]
+
+
 def test_pages_are_read_however_they_were_saved(audit):
     files = {"a.md": "# É\r\n\r\n[x](no.md)\r\n".encode("utf-16"), "b.md": b"\x89PNG\0\0\0\x01"}
     assert found(audit(files, "links", None)) == [

@@ -83,12 +83,11 @@ class Corpus:
 
     @functools.cached_property
     def pages(self) -> Mapping[str, Page]:
-        def parse(path: str, text: str) -> Page:
-            if path.endswith(".txt") and self.layout.generator == "sphinx":
-                return replace(parse_page(f"{path[:-4]}.rst", text), path=path)
-            return parse_page(path, text, self.texts.get)
-
-        return {path: parse(path, text) for path, text in self.texts.items()}
+        is_sphinx = self.layout.generator == "sphinx"
+        return {
+            path: parse_page(path, text, self.texts.get, rst=is_sphinx and path.endswith(".txt"))
+            for path, text in self.texts.items()
+        }
 
     @property
     def paths(self) -> frozenset[str]:
