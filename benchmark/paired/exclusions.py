@@ -7,6 +7,10 @@ from benchmark.paired.grading import TestRun
 from benchmark.text import tail
 
 ENVIRONMENT = "environment fault"
+_DRIFT = (
+    "A dependency may be too new for this commit: pin it in `install`, or set UV_EXCLUDE_NEWER "
+    "to a date in `container_env`."
+)
 
 _MISSING = re.compile(r"(?:No module named|Cannot find (?:module|package)) ['\"]?([\w@./-]+)")
 _NETWORK = re.compile(
@@ -30,6 +34,8 @@ def environment_fault(run: TestRun, run_files: Sequence[str]) -> str | None:
     if run.problem or run.exit_code in (126, 127):
         problem = run.problem or "the test command could not be started"
         advice = "Check `test_command`, `build` and `install`."
+        if run.timed_out:
+            advice = f"Raise that limit if they are slow, and not stuck. {_DRIFT}"
         return f"{ENVIRONMENT}: with the real fix, {problem}. {advice}\n{tail(run.output, 8)}"
     if unloaded:
         detail = tail(unloaded[0], 5)
@@ -66,7 +72,7 @@ def nothing_to_fix(fixed: TestRun, unstable: Sequence[str]) -> str:
         return f"{ENVIRONMENT}: {_some(list(failing))} fails even with the real fix. {missing}"
     if failing:
         detail = tail(next(iter(failing.values())), 3)
-        return f"fails with the real fix: {_some(list(failing))}. Check the environment.\n{detail}"
+        return f"fails with the real fix: {_some(list(failing))}. {_DRIFT}\n{detail}"
     skipped = [n for n, case in fixed.cases.items() if case.status == "skipped"]
     reason = "passes without the fix: no test tells the fix from no change."
     if skipped:

@@ -51,6 +51,7 @@ def test_bad_tickets_are_excluded_with_their_reasons(bench, repo, tmp_path):
     assert alternates.excluded.startswith("unstable: dials::tests/test_1.sh")
     assert passes.excluded.startswith("passes without the fix")
     assert fails.excluded.startswith("fails with the real fix")
+    assert "A dependency may be too new" in fails.excluded
     assert beside_flaky.admitted
     assert (beside_flaky.pass_to_pass, beside_flaky.calibration.unstable) == (
         (),
@@ -101,7 +102,7 @@ def test_a_missing_runner_is_the_environments_fault(bench, repo):
 @pytest.mark.parametrize(
     ("command", "said"),
     [
-        ("sleep 99; : {report}", "past `test_timeout_sec`"),
+        ("sleep 99; : {report}", "past `test_timeout_sec` (0.3 s). Raise that limit"),
         ("head -c 2000000 /dev/zero > {report}", "report is over 1 MB"),
         ("yes; : {report}", "printed over 64 MB"),
     ],
