@@ -13,6 +13,7 @@ from benchmark.audit.usage import Level, Use
 from benchmark.pages import Declaration, Location, Mention, Page, Section
 
 _NAME = re.compile(r"(?:(?:async def|def|class|await) |@)?(\.?[A-Za-z_]\w*(?:\.\w+)*)(\(.*\))?")
+_OPEN_ENDED = re.compile(r"`([\w.]+)`+(?:\.\.\.|…|\\\*)")
 # `shop.toml` is a file, and `shop.dev` a site.
 _ENDINGS = (
     "py pyi md rst txt toml cfg ini json yaml yml log db sh pid conf service lock env html js"
@@ -39,6 +40,7 @@ class Prose:
         self.intent = Intent(page)
         self.findings: list[Finding] = []
         self.uses: list[Use] = []
+        self._lines = page.text.split("\n")
         self._subjects: dict[int, Entry] = {}
         """By line, the class that the text is about from there on."""
 
@@ -201,14 +203,12 @@ class Prose:
 
     def _is_cut_short(self, mention: Mention) -> bool:
         """Whether dots or a star follow, so that it is only how some names begin."""
-        if self._resolve(mention.text, mention.line, None):
-            return False
-        line = self.page.text.split("\n")[mention.line - 1]
-        return bool(re.search(rf"{re.escape(mention.text)}`+(\.\.\.|…|\\\*)", line))
+        is_open = mention.text in _OPEN_ENDED.findall(self._lines[mention.line - 1])
+        return is_open and not self._resolve(mention.text, mention.line, None)
 
     def _is_listed(self, mention: Mention) -> bool:
         """Whether it opens an entry in a list of members."""
-        line = self.page.text.split("\n")[mention.line - 1]
+        line = self._lines[mention.line - 1]
         return bool(re.match(rf"\s*[-*+|] +\**`+{re.escape(mention.text)}", line))
 
     def _unresolved(self, name: str, mention: Mention) -> None:
@@ -226,7 +226,7 @@ class Prose:
             at.line for b in self.page.blocks for at in b.origins if at.path == self.page.path
         }
         roots = "|".join(re.escape(root.id) for root in self.api.roots)
-        for line, text in enumerate(self.page.text.split("\n"), 1):
+        for line, text in enumerate(self._lines, 1):
             for name in (
                 () if line in in_code else re.findall(rf"(?<![\w./])(?:{roots})(?:\.\w+)+", text)
             ):
