@@ -101,14 +101,14 @@ def test_a_cluster_gives_the_same_grades_though_a_node_and_the_driver_die(
 
 
 @pytest.mark.parametrize(
-    ("command", "key", "kind"),
+    ("command", "code", "key", "kind"),
     [
-        ("audit --library shop", "findings", "example_error"),
-        ("walkthrough run --literal --doc-path a.md", "gaps", "execution"),
+        ("audit --library shop", ">>> 1 + 1\n3", "findings", "wrong_output"),
+        ("walkthrough run --literal --doc-path a.md", "1 / 0", "gaps", "execution"),
     ],
 )
-def test_other_instruments_on_a_local_cluster(bench, repo, command, key, kind):
-    repo.commit("Start", {**sample.FILES, "a.md": "# Divide\n" + sample.python("1 / 0")})
+def test_other_instruments_on_a_local_cluster(bench, repo, command, code, key, kind):
+    repo.commit("Start", {**sample.FILES, "a.md": "# Sums\n" + sample.python(code)})
     command = (*command.split(), "--repo", repo.path, "--force", "--json")
     alone = bench(*command, code=1).json[key]
     with loopback_only():
