@@ -48,6 +48,19 @@ def prepare_images(*names):
         backend.toolchain(Toolchain())
 
 
+def pytest_collection_modifyitems(items):
+    """Tests that need no image go first, and run while the worker of a group builds the images.
+
+    Those that name sidecars follow, so that no slow build is left to the end.
+    """
+
+    def rank(item):
+        marks = list(item.iter_markers("docker"))
+        return bool(marks), not any(mark.args for mark in marks)
+
+    items.sort(key=rank)
+
+
 def pytest_runtest_setup(item):
     """`@pytest.mark.docker` may name the sidecar images that a test needs."""
     marks = list(item.iter_markers("docker"))

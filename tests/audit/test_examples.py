@@ -31,13 +31,8 @@ def test_blocks_share_state_and_may_await(audit):
 
 
 def test_a_function_named_as_its_library_is_imported_as_that(audit):
-    files = {"shop/__init__.py": "def shop():\n    return 1\n", "a.md": python(">>> shop()\n1")}
-    assert outcomes(audit(files, CHECKS)) == [("passed", "")]
-
-
-def test_a_function_named_as_its_library_may_share_a_page_with_it(audit):
-    page = python("shop()", "import shop\nshop.shop()", "shop()")
-    result = audit({"shop/__init__.py": "def shop():\n    pass\n", "a.md": page}, CHECKS)
+    page = python(">>> shop()\n1", "import shop\nshop.shop()", "shop()")
+    result = audit({"shop/__init__.py": "def shop():\n    return 1\n", "a.md": page}, CHECKS)
     assert outcomes(result) == [("passed", ""), ("passed", ""), ("checked", "a fragment")]
 
 
