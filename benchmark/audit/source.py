@@ -13,13 +13,13 @@ from benchmark.errors import InputError
 from benchmark.files import EXECUTABLE, REGULAR, SUBMODULE, SYMLINK, File, digest, read_folder
 from benchmark.git import GitError, open_clone, path_matcher, public_url
 from benchmark.git.repository import run_git, sealed_environment
-from benchmark.pages import Page, is_page, parse_page
+from benchmark.pages import NOT_PROSE, Page, is_page, parse_page
 from benchmark.text import decode_text
 from benchmark.workspace import Workspace
 
 MAX_PAGE_BYTES = 4 << 20
 _TXT_SUFFIX = re.compile(r"""(?m)^source_suffix\s*=\s*([\[{(][^\]})]*?)?["']\.txt["']""")
-_NOT_PROSE = re.compile(r"(requirements|constraints)[^/]*$|/(robots.txt$|_)")
+_is_not_prose = path_matcher(NOT_PROSE)
 _NOT_SOURCE = {".git", ".bench", ".venv", "venv", ".tox", "node_modules", "__pycache__"}
 
 
@@ -102,7 +102,7 @@ class Source:
     def _is_sphinx_text(self, path: str) -> bool:
         """Sphinx can be told to take `.txt` files for reST, as Django's docs do."""
         is_below = path.endswith(".txt") and path.startswith(self._sphinx_text_folders)
-        return is_below and not _NOT_PROSE.search(path)
+        return is_below and not _is_not_prose(path)
 
     @cached_property
     def _sphinx_text_folders(self) -> tuple[str, ...]:

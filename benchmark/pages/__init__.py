@@ -20,6 +20,7 @@ from benchmark.pages.model import (
 )
 
 __all__ = [
+    "NOT_PROSE",
     "SUFFIXES",
     "CodeBlock",
     "Declaration",
@@ -34,6 +35,8 @@ __all__ = [
 ]
 
 SUFFIXES = (".md", ".markdown", ".mdx", ".mdc", ".rst")
+NOT_PROSE = ("requirements*.txt", "*requirements.txt", "CMakeLists.txt", "robots.txt", "_static/")
+"""Patterns for what is no page, even where Sphinx takes `.txt` files for reST."""
 
 
 def is_page(path: str) -> bool:

@@ -99,11 +99,11 @@ def test_text_files_are_pages_where_sphinx_takes_them_so(audit, suffix):
     files = {
         "docs/conf.py": f"source_suffix = {suffix}\n",
         "docs/a.txt": "See :ref:`there` and\n:doc:`gone`.\n",
-        "docs/b.txt": ".. _there:\n\nB\n=\n",
+        "docs/constraints.txt": ".. _there:\n\nB\n=\n",
         **dict.fromkeys(("docs/requirements.txt", "docs/_static/font.txt", "notes.txt"), "x"),
     }
     result = audit(files, "links", None)
-    assert result.pages == ("docs/a.txt", "docs/b.txt")
+    assert result.pages == ("docs/a.txt", "docs/constraints.txt")
     assert found(result) == [(2, "dead_reference", "critical")]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
 from benchmark.git import path_matcher
+from benchmark.pages import NOT_PROSE
 from benchmark.tickets.paths import AGENT_DOCS
 from benchmark.usecase.corpus.model import Layout
 
@@ -13,7 +14,7 @@ NOTICES = r"(readme|changelog|changes|history|news|contributing|install|licen[sc
 NOT_DOCS = (
     *("/test/", "/tests/", "/spec/", "testdata/", "fixtures/", "__tests__/", "__snapshots__/"),
     *("vendor/", "third_party/", "node_modules/", ".*/", "!/.github/", "/.github/*/"),
-    *("requirements*.txt", "*requirements.txt", "constraints*.txt", "CMakeLists.txt", "robots.txt"),
+    *NOT_PROSE,
 )
 AGENT_INSTRUCTIONS = (
     *AGENT_DOCS,
