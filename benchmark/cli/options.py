@@ -9,12 +9,15 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from benchmark.errors import BenchError, BudgetSpent
 from benchmark.text import printable
 from benchmark.workspace import Workspace
 
 Command = Callable[..., Any]
+
+DEFAULT_WORKERS = 2
 
 
 class DollarParamType(click.FloatRange):
@@ -99,7 +102,10 @@ def workspace() -> Workspace:
 
 
 def with_engine(
-    workers: int | None = 2, paid: bool = False, agent: bool = False, ray: bool | None = None
+    workers: int | None = DEFAULT_WORKERS,
+    paid: bool = False,
+    agent: bool = False,
+    ray: bool | None = None,
 ) -> Callable[[Command], Command]:
     """Add the engine's flags to a command, which gets a running engine as its first argument.
 
@@ -127,7 +133,8 @@ def with_engine(
             from benchmark.engine import EngineOptions, ExecutionEngine
 
             names = arguments.keys() & EngineOptions.__dataclass_fields__.keys()
-            options = EngineOptions(**{name: arguments.pop(name) for name in names})
+            given = {name: arguments.pop(name) for name in names}
+            options = EngineOptions(**given, calibration_workers=_calibration_workers())
             with ExecutionEngine(workspace(), options) as engine:
                 return command(engine, **arguments)
 
@@ -137,6 +144,14 @@ def with_engine(
         return wrapped
 
     return decorate
+
+
+def _calibration_workers() -> int:
+    """Follow --workers. A default of 1 is there to spare a model, and calibration calls none."""
+    context = click.get_current_context()
+    workers: int = context.params.get("workers", 1)
+    is_default = context.get_parameter_source("workers") is ParameterSource.DEFAULT
+    return max(workers, DEFAULT_WORKERS) if is_default else workers
 
 
 @contextlib.contextmanager

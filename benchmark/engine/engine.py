@@ -45,6 +45,7 @@ class EngineOptions:
 
     sandbox: str = "auto"
     workers: int = 1
+    calibration_workers: int = 1
     wait: bool = False
     budget_usd: float | None = None
     unsafe_local: bool = False
@@ -197,6 +198,7 @@ class ExecutionEngine:
         describe: Callable[[T, R | NotMeasured], str],
         *,
         until: Callable[[], bool] = lambda: False,
+        workers: int | None = None,
     ) -> list[R | NotMeasured]:
         """Attempt every item on the workers, in order, and return the results in order.
 
@@ -210,7 +212,7 @@ class ExecutionEngine:
             def done(item: T, result: R | NotMeasured) -> None:
                 report(self.redactor.text(describe(item, result)))
 
-            return self.fan_out(items, work, self.options.workers, done, until)
+            return self.fan_out(items, work, workers or self.options.workers, done, until)
 
     def fan_out(
         self,

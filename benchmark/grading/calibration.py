@@ -72,6 +72,7 @@ def calibrate(
                 work,
                 _describe,
                 until=lambda: target is not None and len(admitted) >= target,
+                workers=engine.options.calibration_workers,
             )
     done = [ticket for ticket in tickets.values() if ticket.id not in pending]
     return CalibrationSummary(

@@ -1,5 +1,10 @@
 """`run --batch` calibrates tickets as it needs them, in an order that is fixed beforehand."""
 
+import threading
+
+import pytest
+
+from benchmark.grading.calibrator import TicketCalibrator
 from benchmark.tickets.store import TicketStore
 from tests.support.dials import build_dials, configure, fix_dial, grades
 from tests.support.inline import inline
@@ -52,6 +57,23 @@ def test_tickets_that_the_user_calibrated_are_the_plan_if_they_fill_the_batch(be
     assert (plan(bench)["size"], len(calibrated(bench)), len(grades(bench))) == (1, 1, 2)
     run("run", "--batch", 2, "--name", "more")
     assert (plan(bench, "shop@more")["size"], len(grades(bench, "shop@more"))) == (3, 4)
+
+
+@pytest.mark.parametrize(("flags", "at_once"), [((), 2), (("--workers", 1), 1)])
+def test_two_tickets_are_calibrated_at_once_unless_the_user_says_otherwise(
+    bench, repo, monkeypatch, flags, at_once
+):
+    together, threads = threading.Barrier(at_once, timeout=60), set()
+    calibrate = TicketCalibrator.calibrate
+
+    def in_step(*arguments):
+        threads.add(threading.current_thread().name)
+        together.wait()
+        return calibrate(*arguments)
+
+    monkeypatch.setattr(TicketCalibrator, "calibrate", in_step)
+    mined(bench, repo, good=2)("run", "--batch", 2, *flags)
+    assert len(threads) == at_once
 
 
 def test_a_config_under_which_nothing_passes_stops_early(bench, repo, monkeypatch):

@@ -156,4 +156,4 @@ def _print_result(
     echo(f"tickets/{config.id}.json holds {count(sources.total(), 'ticket')}. Statements: {mix}.")
     for line in TicketFairnessSummary.of(config, tickets).lines():
         echo(line)
-    echo("Next: bench calibrate")
+    echo("Next: bench run --batch 10, which calibrates tickets as it needs them")
