@@ -91,4 +91,6 @@ class PathClassifier:
         )
 
     def is_data(self, path: str) -> bool:
-        return self.is_test(path) and not self._runnable(path) and not self._excluded(path)
+        """Tell the project's test data. In a monorepo, another project's is never read by it."""
+        is_own = path.startswith(self._project) and self.is_test(path)
+        return is_own and not self._runnable(path) and not self._excluded(path)

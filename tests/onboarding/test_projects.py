@@ -37,6 +37,14 @@ def test_a_back_end_is_chosen_over_a_front_end_with_only_browser_tests(init, rep
     assert "/backend/pyproject.toml" in config.install_inputs
 
 
+def test_a_change_to_the_front_end_and_its_tests_is_no_ticket_of_the_back_end(init, repo):
+    back = below("backend", {**SHOP, "tests/test_login.py": "URL = '/login'"})
+    repo.commit("Start", {**back, "web/app.ts": "", "web/tests/login.spec.ts": ""})
+    repo.commit("Redirect to the login page", {"web/app.ts": "a", "web/tests/login.spec.ts": "b"})
+    repo.commit("Add up the prices", below("backend", FIX))
+    assert init(workdir="backend").tickets == 1
+
+
 def test_several_projects_are_listed_and_one_is_chosen_by_its_folder(bench, init, repo):
     sample = below("libs/shop/tests/data/app", TAX)
     repo.commit("Start", {**below("libs/shop", SHOP), **below("libs/sales tax", TAX), **sample})
