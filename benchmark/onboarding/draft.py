@@ -11,7 +11,7 @@ from benchmark.config import RepoConfig
 from benchmark.errors import InputError
 from benchmark.git import Repository
 from benchmark.onboarding.ci_hints import system_package_hints
-from benchmark.onboarding.languages import LANGUAGES, PYTHON, LanguageSupport
+from benchmark.onboarding.languages import LANGUAGES, PYTHON, LanguageSupport, ProposeSettings
 from benchmark.onboarding.package_index import gives_upload_times
 from benchmark.onboarding.project_files import ProjectFiles
 from benchmark.onboarding.proposal import ProjectSnapshots, ProposedRepoSettings, literal
@@ -56,25 +56,34 @@ class ConfigDraft:
 def draft(tip: ProjectFiles) -> ConfigDraft:
     if not tip.tree:
         raise InputError("The repo's newest commit holds no file. Commit the project first.")
-    proposals = _propose(tip)
+    propose, history = _recognise(tip)
+    layout = _from_root(propose(history)[0], tip)
+    tickets, after = _recent_tickets(tip.repo, _mining_config(tip, layout))
+    spread = _with_fix_commits(tip, tickets[:: len(tickets) // FIRST_TICKETS + 1])
+    proposals = propose(replace(history, spread=spread))
     if proposals[0].dependencies_as_of and not gives_upload_times():
         proposals = [proposal for proposal in proposals if not proposal.dependencies_as_of]
     services = detect_services(tip) or proposals[0].services
     proposals = [_completed(proposal, tip, services) for proposal in proposals]
-    tickets, after = _recent_tickets(tip.repo, _mining_config(tip, proposals[0]))
     return ConfigDraft(proposals, tip.folder, services, tickets, after)
 
 
-def _propose(tip: ProjectFiles) -> list[ProposedRepoSettings]:
+def _recognise(tip: ProjectFiles) -> tuple[ProposeSettings, ProjectSnapshots]:
+    """Find the language that has tests in the project, and read its newest tickets."""
     for language in _likeliest(tip):
         first = language.propose(ProjectSnapshots(tip))[0]
         if first.test_patterns:
             # The tests may have had another folder at older commits.
             wider = replace(first, test_patterns=[*first.test_patterns, "test/", "tests/"])
             tickets = newest_tickets(tip.repo, _mining_config(tip, _from_root(wider, tip)))
-            past = [(ticket, tip.at(ticket.fix_commit)) for ticket in tickets]
-            return language.propose(ProjectSnapshots(tip, past))
-    return [_UNKNOWN]
+            return language.propose, ProjectSnapshots(tip, _with_fix_commits(tip, tickets))
+    return lambda _: [_UNKNOWN], ProjectSnapshots(tip)
+
+
+def _with_fix_commits(
+    tip: ProjectFiles, tickets: Sequence[Ticket]
+) -> list[tuple[Ticket, ProjectFiles]]:
+    return [(ticket, tip.at(ticket.fix_commit)) for ticket in tickets]
 
 
 def _completed(

@@ -13,6 +13,8 @@ TEST_PATHS = (
     *("test_*.py", "*_test.*", "*-test.*", "*.test.*", "*.spec.*", "tests.*", "test.*"),
 )
 
+ProposeSettings = Callable[[ProjectSnapshots], list[ProposedRepoSettings]]
+
 
 @dataclass(frozen=True)
 class LanguageSupport:
@@ -20,7 +22,7 @@ class LanguageSupport:
     manifests: tuple[str, ...]
     """The files that make a folder a project."""
     sources: tuple[str, ...]
-    propose: Callable[[ProjectSnapshots], list[ProposedRepoSettings]]
+    propose: ProposeSettings
     """The settings to try, the likeliest first."""
     tests_members: Callable[[ProjectFiles], bool] = lambda files: False
     """Whether a project's one test command also runs the tests of the projects below it."""

@@ -15,7 +15,9 @@ class ProjectSnapshots:
 
     tip: ProjectFiles
     past: Sequence[tuple[Ticket, ProjectFiles]] = ()
-    """Each ticket with its fix commit, newest first."""
+    """Each of the newest tickets with its fix commit, newest first."""
+    spread: Sequence[tuple[Ticket, ProjectFiles]] = ()
+    """Likewise, but at even steps through all the tickets, since a run draws from them all."""
 
     @property
     def commits(self) -> list[ProjectFiles]:

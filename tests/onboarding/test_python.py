@@ -1,4 +1,5 @@
 import shlex
+import subprocess
 
 import pytest
 
@@ -182,6 +183,27 @@ def test_python_is_one_that_the_tickets_can_run_on(repo, init, then, days_ago, v
     repo.commit("Add up the prices", FIX)
     repo.commit("Upgrade", {"pyproject.toml": needs.format(">=3.14")})
     assert init().config.toolchain == (f"python:{version}-slim",)
+
+
+def test_python_suits_the_older_tickets_too(repo, init, monkeypatch):
+    monkeypatch.setattr("benchmark.onboarding.draft.FIRST_TICKETS", 4)
+    needs = PROJECT + "requires-python = '>=3.10'"
+    repo.commit("Start", {**PACKAGE, "pyproject.toml": needs, ".python-version": "3.14"})
+    for number, day in enumerate([-300] * 7 + [0] * 4):
+        repo.day = day
+        repo.commit("Add up", {path: f"{text}# {number}" for path, text in FIX.items()})
+    assert init().config.toolchain == ("python:3.12-slim",)
+
+
+def test_a_commit_with_poetrys_old_backend_is_given_one_that_installs_as_editable(repo, init):
+    backend = PROJECT + "[build-system]\nbuild-backend = '{}'\n"
+    repo.commit("Start", {**PACKAGE, "pyproject.toml": backend.format("poetry.masonry.api")})
+    repo.commit("Add up the prices", FIX)
+    repo.commit("Leave Poetry", {"pyproject.toml": PROJECT})
+    first, _ = init().config.install
+    (repo.path / "pyproject.toml").write_text(backend.format("poetry.masonry.api"))
+    subprocess.run(first, shell=True, cwd=repo.path, check=True)
+    assert (repo.path / "pyproject.toml").read_text() == backend.format("poetry.core.masonry.api")
 
 
 def test_plugins_that_pytest_requires_are_installed(detect):

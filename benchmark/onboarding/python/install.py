@@ -4,12 +4,16 @@ import shlex
 from dataclasses import dataclass
 
 from benchmark.onboarding.project_files import ProjectFiles
+from benchmark.onboarding.proposal import ProjectSnapshots
 from benchmark.onboarding.python.local_packages import workspace_root
 from benchmark.onboarding.python.manifests import PythonManifests
 from benchmark.onboarding.python.needs import PythonTestDependencies
 
 BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _LOCKED = '"$HOME/locked.txt"'
+_OLD_POETRY = "poetry.masonry.api"
+# `poetry` brings `poetry-core` with it. A commit from before the file has nothing to replace.
+_USE_POETRY_CORE = f"sed -i s/{_OLD_POETRY}/poetry.core.masonry.api/ pyproject.toml || true"
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,8 @@ class PythonInstallPlan:
     notes: list[str]
 
 
-def plan_install(tip: ProjectFiles, needed: PythonTestDependencies) -> PythonInstallPlan:
+def plan_install(history: ProjectSnapshots, needed: PythonTestDependencies) -> PythonInstallPlan:
+    tip = history.tip
     manifests = PythonManifests(tip)
     project = ["-e", "."]
     lists = []
@@ -46,6 +51,11 @@ def plan_install(tip: ProjectFiles, needed: PythonTestDependencies) -> PythonIns
     elif pinned != loose:
         lines = [f"{pinned} || {loose}"]
         reason += " Where today's versions do not fit a commit, it gets any that do."
+    first = []
+    commits = (*history.commits, *(commit for _, commit in history.spread))
+    if any(map(_has_old_poetry_backend, commits)):
+        first = [_USE_POETRY_CORE]
+        reason += " Poetry's old build backend is replaced, since it cannot install as editable."
     notes = []
     if not project and not manifests.runtime():
         where = "The repo's root" if tip.folder == "." else tip.folder
@@ -53,7 +63,12 @@ def plan_install(tip: ProjectFiles, needed: PythonTestDependencies) -> PythonIns
             f"{where} declares no package and no dependencies, so `install` has only what the "
             "tests name, and not the project itself. If it needs more, add that to `install`."
         )
-    return PythonInstallPlan(lines, [loose], [f"/{path}" for path in inputs], reason, notes)
+    inputs = [f"/{path}" for path in inputs]
+    return PythonInstallPlan([*first, *lines], [*first, loose], inputs, reason, notes)
+
+
+def _has_old_poetry_backend(commit: ProjectFiles) -> bool:
+    return commit.toml("pyproject.toml")["build-system"]["build-backend"].text == _OLD_POETRY
 
 
 def _export_lock(root: ProjectFiles) -> str | None:

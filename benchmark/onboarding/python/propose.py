@@ -36,7 +36,7 @@ def propose(history: ProjectSnapshots) -> list[ProposedRepoSettings]:
     if django:
         runner = ["unittest-xml-reporting"] if own_runner else [*runner, "pytest-django"]
     needed = needed_packages(history, runner, options.modules)
-    install = plan_install(tip, needed)
+    install = plan_install(history, needed)
     toolchain, why_toolchain = _toolchain(history)
     test_patterns, run_patterns = _layout(history, options)
     reasons = {"toolchain": why_toolchain, "install": install.reason}

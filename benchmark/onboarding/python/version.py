@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
@@ -10,6 +11,7 @@ from benchmark.onboarding.project_files import ProjectFiles
 from benchmark.onboarding.proposal import ProjectSnapshots
 from benchmark.onboarding.python.install import BUILD_FILES
 from benchmark.onboarding.python.manifests import PythonManifests
+from benchmark.tickets import Ticket
 
 # By preference, each with the first year in which most packages had wheels for it. The sandbox's
 # supervisor needs 3.9.
@@ -21,18 +23,21 @@ _ENOUGH = 0.8
 def python_version(history: ProjectSnapshots) -> tuple[str, str]:
     """Choose today's version, unless another suits many more tickets, and say why."""
     today, why = _version_at(history.tip)
-    suited = Counter(
+    newest, overall = _tickets_suited(history.past), _tickets_suited(history.spread)
+    # The newest tickets are most like today's work, so they are never given up for older ones.
+    usable = [v for v in _VERSIONS if newest[v] >= _ENOUGH * max(newest.values(), default=0)]
+    best = max(usable, key=overall.__getitem__)
+    if today in usable and overall[today] >= _ENOUGH * overall[best]:
+        return today, why
+    return best, f"More tickets can run on this version than on today's {today}."
+
+
+def _tickets_suited(tickets: Iterable[tuple[Ticket, ProjectFiles]]) -> Counter[str]:
+    return Counter(
         version
-        for ticket, commit in history.past
+        for ticket, commit in tickets
         for version in _supported(commit)
         if _VERSIONS[version] <= int(ticket.merged_at[:4])
-    )
-    best = max(_VERSIONS, key=suited.__getitem__)
-    if suited[today] >= _ENOUGH * suited[best]:
-        return today, why
-    return best, (
-        f"Of the newest {len(history.past)} tickets, {suited[best]} can run on this version, and "
-        f"{suited[today]} on today's {today}."
     )
 
 
