@@ -33,7 +33,7 @@ def calibrate(
 ) -> CalibrationSummary:
     """Calibrate the tickets that need it, newest first, until `target` are admitted.
 
-    With `only`, just the tickets of those ids. They share installs as if all were calibrated.
+    With `only`, just the tickets of those ids. They share installs with those that may follow.
     """
     store = TicketStore(engine.workspace, config.id)
     with store.writing():
@@ -53,7 +53,8 @@ def calibrate(
         settled = [ticket for ticket in tickets.values() if ticket.id not in pending]
         admitted = {ticket.id for ticket in settled if ticket.admitted}
         known = [ticket.calibration.install_commit for ticket in settled if ticket.calibration]
-        install_commits = environment.install_commits(todo, known)
+        chosen = [ticket for ticket in todo if only is None or ticket.id in only]
+        install_commits = environment.install_commits(_may_follow(config, chosen, todo), known)
         calibrator = TicketCalibrator(environment, grader)
         with checkpoints(lambda: store.save(list(tickets.values()))) as changed:
 
@@ -68,7 +69,7 @@ def calibrate(
 
             results = engine.each(
                 f"Calibrating {config.id}",
-                [ticket for ticket in todo if only is None or ticket.id in only],
+                chosen,
                 work,
                 _describe,
                 until=lambda: target is not None and len(admitted) >= target,
@@ -81,6 +82,13 @@ def calibrate(
         waiting=len(pending),
         unmeasured=sum(isinstance(result, NotMeasured) for result in results),
     )
+
+
+def _may_follow(config: RepoConfig, chosen: list[Ticket], todo: list[Ticket]) -> list[Ticket]:
+    """The tickets to plan installs for. A long history is mostly ones that will never be run."""
+    if config.statements == "fair" and all(ticket.statement_class == "fair" for ticket in chosen):
+        return [ticket for ticket in todo if ticket.statement_class == "fair"]
+    return todo
 
 
 class TicketRecalibrator:
