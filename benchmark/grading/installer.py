@@ -1,5 +1,6 @@
 """Running the `install` lines in a sandbox, and leaving none of the source behind."""
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -73,7 +74,6 @@ class DependencyInstaller:
         tree = self.submodules.expand(self.commits.tree(commit), [commit], source.submodules)
         with ScratchRepository(self.commits.repo) as scratch:
             sandbox.checkout(scratch, tree, self.commits.last_tag(commit))
-        sandbox.snapshot()
         pinning = pins.pin(sandbox) if pins else {}
         cutoff = self._cutoff(commit, tree)
 
@@ -103,7 +103,7 @@ class DependencyInstaller:
             run(line, pinning)
         for project in read_installed(sandbox).extensions:
             run(build_tools_line(sandbox, project), {})
-        self._warn_of_edits([change.path for change in sandbox.changes() if change.path in tree])
+        self._warn_of_edits(sandbox)
         sandbox.exec(f"{_TIDY_PROJECT}\n{in_folder(workdir, _TIDY_PROJECT)}", timeout=600)
         sandbox.remove([*tree, ".git"])
         sandbox.exec(_TIDY, timeout=600)
@@ -118,7 +118,10 @@ class DependencyInstaller:
             time = f"{self.commits.time(commit):%Y-%m-%dT%H:%M:%SZ}"
         return DependencyDateCutoff(time, self.commits.repo, tree, self.settings.workdir)
 
-    def _warn_of_edits(self, tracked: list[str]) -> None:
+    def _warn_of_edits(self, sandbox: Sandbox) -> None:
+        # By content, since some storage drivers change the times of files that nobody touched.
+        listed = sandbox.exec(("git", "diff", "--name-only", "-z"), timeout=600).stdout
+        tracked = map(os.fsdecode, listed.split(b"\0")[:-1])
         if edited := [path for path in tracked if not (self.sets.is_input(path) or is_doc(path))]:
             self.log(
                 f"`install` changed {', '.join(edited[:3])}, which git tracks. Each sandbox gets "

@@ -14,6 +14,7 @@ from tests.grading.tickets import (
     run_agent,
 )
 from tests.support.dials import configure, grades, mine_and_calibrate
+from tests.support.inline import inline
 from tests.support.repos import Repo
 
 CARGO = """\
@@ -144,3 +145,12 @@ fn real() {}"""
     whole = b"\n".join([source, *tests])
     assert split_tests(whole) == (source, tests)
     assert split_tests(with_tests(whole, tests[1:])) == (source + b"\n", tests[1:])
+
+
+def test_an_install_is_warned_of_the_tracked_files_whose_content_it_changes(bench, repo):
+    repo.commit("Start", {"run.sh": RUNNER, "shop.sh": "total=0\n", "version.sh": ""})
+    repo.commit("The total is wrong", {**RIGHT, "tests/test_shop.sh": CHECK})
+    configure(bench, repo, install=["touch *.sh; echo version=1 | tee v*.sh"])
+    run = inline(bench)
+    run("mine")
+    assert "`install` changed version.sh, which git tracks" in run("calibrate").err
