@@ -16,7 +16,8 @@ _ROLE = re.compile(r"(?::[\w:]+:|\{[\w:]+\} ?)`[~!]?([^`<]+?)(?: ?<[^`>]+>)?`")
 _MARKDOWN_LINK = re.compile(r"\[([^\]]*)\]\([^)]*\)")
 _POINTER = re.compile(
     r"(?::|\{)(?:gh\w*|issue|pr|pull|ticket|commit)(?::|\})`[^`]*`|[:{]\w+[:}]`#?\d+`"
-    r"|`[^`<]*\d ?<http[^`]*>`_+|\[[^\]]*#\d+\](?:\(http[^)]*\)|\[[^\]]*\])?"
+    r"|`(?:issue|pull) \d+`_"
+    r"|`[^`<]*\d ?<http[^`]*>`_+|\[[^\]]*#\d+\](?:\([^)]*\)|\[[^\]]*\])?"
 )
 _CREDIT = re.compile(
     r"(?:(?:--?|—) )?(?:\b(?:(?:(?:Contributed|Patch) )?[Bb]y|[Tt]hanks(?:,| to)?) )?"
@@ -27,8 +28,8 @@ _CREDIT = re.compile(
 _NOT_ENTRY = re.compile(r"#|\W*<[\w ]+>$|\W+$|\.\. |Version |\w+$|[\w ]+:$|\s*\[[^\]]+\]: ")
 # The words that introduced a link or a name, once that is gone.
 _LEFT_OVER = re.compile(
-    r"(?:[ .,:;—-]|\b(?:and|in|by|[Ss]ee|[Tt]hanks|(?:[Ff]ixe|[Cc]lose|[Rr]esolve|[Rr]ef)s)\b"
-    r"| `|\([ ,]*\))+$"
+    r"(?:[ .,:;—-]|\b(?:and|in|by|as \w+ed|[Ss]ee|[Tt]hanks"
+    r"|(?:[Ff]ixe|[Cc]lose|[Rr]esolve|[Rr]ef)s)\b| `|\((?:[ ,;]|PR)*\))+$"
 )
 _MAX_CHANGELOG_ENTRIES = 3
 _ENTRY_START_CHARS = 50

@@ -23,6 +23,7 @@ _PROSE = (
 _CHANGELOGS = (
     *("changelog.d/", "/changes/", "/CHANGES/", "newsfragments/", "/.changeset/", "/news/"),
     *("/changelog/", ".changelog/", "/doc*/changelog/", "/doc*/whatsnew/fragments/"),
+    *("/doc*/release?notes/", "version*history.rst"),
     *(f"{name}{end}" for name in _CHANGELOG_NAMES for end in ("", ".*")),
     *(
         f"{name}.{end}"

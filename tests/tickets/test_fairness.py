@@ -92,6 +92,9 @@ def test_the_changelog_fills_a_thin_message(mine):
         ),
         ("shop/changelog.d/12.fix", f"{SYMPTOM} :bug:`12` -- by :user:`ann`\n"),
         ("docs/history.md", f"- {SYMPTOM} We now use a rounded sum. Thanks to @ann.\n"),
+        ("CHANGES.md", f"- {SYMPTOM} (see [#12](../../issues/12))\n"),
+        ("docs/versionhistory.rst", f"- {SYMPTOM} (:issue:`12`; PR by @ann)\n"),
+        ("docs/release-notes/12.fix.md", f"{SYMPTOM[:-1]}, as reported in `issue 12`_.\n"),
     ],
 )
 def test_a_changelog_is_not_source_and_gives_only_its_words_on_behaviour(mine, path, entry):
