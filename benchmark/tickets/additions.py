@@ -226,6 +226,6 @@ def strings_in(lines: Iterable[str], shortest: int = _SHORTEST_MESSAGE) -> Itera
     for line in lines:
         quoted = (double or single for double, single in _STRING.findall(line))
         for text in (*quoted, *_TEMPLATE.findall(line), *_PATTERN.findall(line)):
-            for piece in re.split(r"\$?\{[^}]*\}|%[srdqv]|\\.|\.[*+]", text):
+            for piece in re.split(r"\$?\{[^}]*\}|%[srdqv]|\\.|\.\+|\.?\*", text):
                 if len(piece.strip()) >= shortest:
                     yield piece.strip()

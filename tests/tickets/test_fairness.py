@@ -192,6 +192,12 @@ def test_a_message_on_several_lines_is_given_as_far_as_the_tests_need_it(mine):
     assert "- The exact text `till is closed until the`" in ticket.body
 
 
+def test_a_message_that_the_tests_match_with_wildcards_is_given(mine):
+    source = CART + 'warn("The till is closed until the morning.")\n'
+    ticket = mine(f"Totals are off\n\n{SYMPTOM}", source, 'match(["ERROR:*till is closed*"])')
+    assert ticket.body.endswith("- The exact text `till is closed`")
+
+
 def test_a_dependency_is_neither_a_needed_text_nor_behaviour(mine):
     files = {"pyproject.toml": 'dependencies = ["money_tools >= 2"]\n'}
     test = CHECK + 'NEEDS = "money_tools >= 2"\n'
