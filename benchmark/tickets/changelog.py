@@ -9,6 +9,7 @@ from benchmark.tickets.sentences import (
     before_change,
     describes_case,
     split_sentences,
+    tells_what_is_mended,
 )
 from benchmark.tickets.statements import clean
 
@@ -48,7 +49,7 @@ def changelog_entries(message: str, fix: FixFileContents, detector: FixLeakDetec
         new = [entry for entry in listed if _letters(entry)[:_ENTRY_START_CHARS] not in before]
         for entry in new if file.before else [loose, *listed]:
             kept = _behaviour_in(plain_text(entry), detector)
-            if kept and (is_own_file or _is_about(kept, topic)):
+            if kept and kept not in entries and (is_own_file or _is_about(kept, topic)):
                 entries.append(kept)
     # More than that is a release's notes, and not this change's.
     return entries if len(entries) <= _MAX_CHANGELOG_ENTRIES else []
@@ -65,7 +66,8 @@ def plain_text(entry: str) -> str:
 def _behaviour_in(entry: str, detector: FixLeakDetector) -> str:
     """An entry without what tells the fix. The rest seldom stands without its first sentence."""
     first, *rest = (before_change(sentence, detector) for sentence in split_sentences(entry))
-    kept = " ".join(filter(None, (first, *rest)))
+    # Once an entry has said which fault is mended, it goes on to the cause or the cure.
+    kept = first if tells_what_is_mended(first) else " ".join(filter(None, (first, *rest)))
     kept = _LEFT_OVER.sub(lambda end: "." if "." in end[0] else "", kept)
     return kept if first or describes_case(kept) else ""
 

@@ -9,20 +9,24 @@ from benchmark.tickets.cases import new_tests
 from benchmark.tickets.expectations import alters_old_tests, looks_inside
 from benchmark.tickets.fix_contents import FixFileContents
 from benchmark.tickets.interface import EXACT_TEXT, NameRequiredByTests, called_functions
+from benchmark.tickets.records import Ticket
 
 CHANGELOG_HEADING = "Once this is done, the changelog will say:"
 CASES_HEADING = "These cases matter:"
 
+# Tests, data and docs count too: a change that needs many has details that a summary omits.
+_MAX_LINES = 40
+# For a statement that names some code which the new tests use.
+_MAX_LINES_IF_NAMED = 60
+_MAX_TEST_FILES = 2
 _MIN_WORDS = 6
-_MIN_TITLE_WORDS = 4
+_MIN_TITLE_WORDS = 9
 _SOURCE_LINES_PER_WORD = 2
 _TEST_LINES_PER_WORD = 20
 _WORDS_PER_ADDED_NAME = 4
 # The most that a title alone can stand for. Each case that is listed allows as many lines again.
 _TITLE_LINES = 10
 _TITLE_TESTS = 2
-_MAX_CASES = 6
-_MAX_UNEXPLAINED = 3
 _FILLER = re.compile(
     r"the|and|for|with|that|this|from|are|was|were|has|have|its|not|but|fix(e[sd])?|feat|bug"
     r"|add(s|ed)?|support|now|properly|correctly"
@@ -34,30 +38,39 @@ def why_short(report: str) -> str | None:
     return "it has too few words to describe a problem" if _count(report) < _MIN_WORDS else None
 
 
+def why_too_large(ticket: Ticket, prose: str, fix: FixFileContents) -> str | None:
+    """A developer's summary can stand only for a small change in one place, however long it is."""
+    if len(fix.source) > 1:
+        return f"it only sums up a change to {len(fix.source)} source files"
+    if len(ticket.test_files) > _MAX_TEST_FILES:
+        return f"it only sums up a change to {len(ticket.test_files)} test files"
+    tested = set(re.findall(r"\w+", "\n".join(fix.added_tests)))
+    names_tested = sentences.code_words(prose.partition(CASES_HEADING)[0]) & tested
+    if ticket.changed_lines > (_MAX_LINES_IF_NAMED if names_tested else _MAX_LINES):
+        return f"it only sums up a change of {ticket.changed_lines} lines"
+    return None
+
+
 def why_thin(prose: str, fix: FixFileContents, needed: Sequence[NameRequiredByTests]) -> str | None:
     """A developer's summary must say more, the more there is to do."""
     summary, _, cases = prose.partition(CASES_HEADING)
     lines = sum(len(line) > 2 and is_code(line) for line in fix.added_source)
-    listed = cases.count("\n- ")
-    if listed > _MAX_CASES:
-        return "it is a list of cases, and not a description"
     unexplained = sum(not name.is_in(prose) for name in needed)
-    if unexplained > _MAX_UNEXPLAINED:
-        return f"it lists {unexplained} names and texts without saying what they are for"
     if sentences.lists_changes(summary.partition("\n")[0]):
         return "its title joins several changes"
+    if summary.partition(CHANGELOG_HEADING)[2].count("\n> ") > 1:
+        return "its changelog tells of several changes"
     if reason := _why_tests_ask_more(summary, fix):
         return reason
     if key := next((name for name in needed if _is_unexplained_key(name, prose)), None):
         return f"it does not say what `{key.text}` is for"
-    described = is_described(summary)
-    if not described and (reason := _why_title_falls_short(summary, listed, lines, fix)):
+    if not is_described(summary) and (reason := _why_title_falls_short(summary, cases, lines, fix)):
         return reason
     # A case that is told in full holds however many lines it takes to mend.
     if sentences.reports_problem(summary.partition(CHANGELOG_HEADING)[2]):
         lines //= 2
     wanted = (
-        (_MIN_WORDS if described else _MIN_TITLE_WORDS)
+        _MIN_WORDS
         + lines // _SOURCE_LINES_PER_WORD
         + len(fix.added_tests) // _TEST_LINES_PER_WORD
         + _WORDS_PER_ADDED_NAME * unexplained
@@ -94,15 +107,17 @@ def _is_unexplained_key(name: NameRequiredByTests, prose: str) -> bool:
 
 
 def _why_title_falls_short(
-    summary: str, cases: int, lines: int, fix: FixFileContents
+    summary: str, cases: str, lines: int, fix: FixFileContents
 ) -> str | None:
     title = summary.partition("\n")[0]
     is_case = sentences.describes_case(title) and not sentences.is_vague(title)
     if not (is_case or sentences.asks_for_behaviour(title, bool(cases))):
         return "it names a topic, and not both a condition and an outcome"
-    tests = len(list(new_tests(fix)))
-    if lines > _TITLE_LINES * (1 + cases) or not 0 < tests <= _TITLE_TESTS + cases:
+    tests, listed = len(list(new_tests(fix))), cases.count("\n- ")
+    if lines > _TITLE_LINES * (1 + listed) or not 0 < tests <= _TITLE_TESTS + listed:
         return "a title is enough only for a small change, with a test or two of its own"
+    if CHANGELOG_HEADING not in summary and _count(summary) < _MIN_TITLE_WORDS:
+        return "its title is too short to stand alone"
     return None
 
 

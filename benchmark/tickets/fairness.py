@@ -20,6 +20,7 @@ from benchmark.tickets.detail import (
     is_described,
     why_short,
     why_thin,
+    why_too_large,
 )
 from benchmark.tickets.fix_contents import FixFileContents, read_fixes
 from benchmark.tickets.interface import NameRequiredByTests, called_functions, needed_names
@@ -149,19 +150,19 @@ class _TicketStatementReviewer:
         return ticket.replace(title=title, body=body, original_body=original)
 
     def _from_message(self, ticket: Ticket) -> list[str]:
-        """A title and paragraphs: the changelog's entries, then the problem, then the cases.
+        """A title and paragraphs: the changelog's entries or else the problem, then the cases.
 
-        Each is added only while the statement is too thin, since each is likelier to hint.
+        A message is likelier than a changelog to hint. Cases are added only to a thin statement.
         """
         entries = changelog_entries(ticket.statement, self._fix, self._detector)
-        problem = sentences.problem_in_message(ticket.title, ticket.body, self._detector)
-        problem = problem if sentences.reports_problem(problem) else ""
-        new = [f"> {entry}" for entry in entries if entry.rstrip(".") not in ticket.title]
-        body = [CHANGELOG_HEADING, *new] if new else []
-        if problem and (not body or self._is_thin([ticket.title, *body])):
-            body.insert(0, problem)
-        # Of several entries, the first need not be the main one.
-        lead = entries[0] if new and len(entries) == 1 else "" if new else problem
+        if new := [f"> {entry}" for entry in entries if entry.rstrip(".") not in ticket.title]:
+            body = [CHANGELOG_HEADING, *new]
+            # Of several entries, the first need not be the main one.
+            lead = entries[0] if len(entries) == 1 else ""
+        else:
+            problem = sentences.problem_in_message(ticket.title, ticket.body, self._detector)
+            lead = problem if sentences.reports_problem(problem) else ""
+            body = [lead] if lead else []
         parts = [self._title(ticket.title, lead, body), *body]
         is_enough = is_described("\n\n".join(parts)) and not self._is_thin(parts)
         if not is_enough and (cases := cases_tested(self._fix, self._detector)):
@@ -172,16 +173,16 @@ class _TicketStatementReviewer:
     def _title(self, title: str, lead: str, body: list[str]) -> str:
         """A commit's title, or the start of `lead` where the body can do without the title.
 
-        A title that reports no fault may tell the fix, in words that no rule would catch.
+        A title may tell the fix in words that no rule would catch, so beside a changelog entry
+        it stays only for a name that the tests use.
         """
         opening = next(sentences.split_sentences(lead))
-        is_full = sentences.describes_case(opening) or sentences.tells_difference(lead)
-        can_lead = is_full and not self._is_thin([opening, *body])
-        if not can_lead or sentences.is_chore(title) or sentences.is_chore(opening):
+        if not lead or sentences.is_chore(title) or sentences.is_chore(opening):
             return title
-        adds_names = sentences.code_words(title) - set(re.findall(r"\w+", " ".join(body)))
-        is_spare = CHANGELOG_HEADING in body and not (adds_names or sentences.names_fault(title))
-        if is_spare or self._detector.describes_change(title):
+        only_in_title = sentences.code_words(title) - set(re.findall(r"\w+", " ".join(body)))
+        is_spare = CHANGELOG_HEADING in body and not only_in_title & self._detector.tested_words
+        is_unwanted = is_spare or self._detector.describes_change(title)
+        if is_unwanted and not self._is_thin([opening, *body]):
             return textwrap.shorten(opening.rstrip("."), _TITLE_CHARS, placeholder="…")
         return title
 
@@ -202,9 +203,12 @@ class _TicketStatementReviewer:
             return "tells_fix", f'it says how the code was changed: "{told[:100]}"'
         if missing := [name for name in self._needed if not name.is_in(ticket.statement)]:
             return "needs_names", f"its tests need `{missing[0].text}`, which it does not give"
-        if reason := why_thin(prose, self._fix, self._needed) if is_message else why_short(prose):
-            return "too_thin", reason
-        return "fair", ""
+        if is_message:
+            reason = why_thin(prose, self._fix, self._needed)
+            reason = reason or why_too_large(ticket, prose, self._fix)
+        else:
+            reason = why_short(prose)
+        return ("too_thin", reason) if reason else ("fair", "")
 
     def _sentence_about_change(self, prose: str) -> str | None:
         return next(filter(self._detector.describes_change, sentences.split_sentences(prose)), None)

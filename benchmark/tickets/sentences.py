@@ -157,14 +157,15 @@ class FixLeakDetector:
         return bool(code_words(sentence) & self._inner_names)
 
     @cached_property
-    def _tested(self) -> set[str]:
+    def tested_words(self) -> set[str]:
+        """Every word of the changed test files, and the names that they need."""
         return self._needed.union(*(_words(file.after) for file in self._fix.tests))
 
     @cached_property
     def _means(self) -> set[str]:
         """What the fix starts to use and no test mentions. An error's name is a symptom."""
         code = re.sub(r"(?m)\s(#|//) .*", "", "\n".join(self._code))
-        used = _words(code) - _words("\n".join(self._fix.removed_source)) - self._tested
+        used = _words(code) - _words("\n".join(self._fix.removed_source)) - self.tested_words
         called = set(re.findall(r"(\w+)\(", code))
         return {
             word
@@ -178,7 +179,7 @@ class FixLeakDetector:
         """The functions and variables of the changed source that no test mentions."""
         source = "\n".join(file.before for file in self._fix.source)
         bound = re.findall(r"(?m)(?:def|fn|func|function) (\w+)|^ +(\w+) = ", source)
-        return {name for pair in bound for name in pair} - self._tested
+        return {name for pair in bound for name in pair} - self.tested_words
 
     @cached_property
     def _code(self) -> list[str]:
@@ -234,6 +235,11 @@ def is_vague(entry: str) -> bool:
     """Whether an entry says that something is mended, but neither when nor how it went wrong."""
     is_precise = _OCCASION.search(entry) or _CONTRAST.search(entry) or _FAULT_WITH.search(entry)
     return bool(_MENDS.match(entry)) and not is_precise
+
+
+def tells_what_is_mended(sentence: str) -> bool:
+    """Whether a sentence is like "Fix a crash when the cart is empty"."""
+    return bool(_MENDS.match(sentence)) and not is_vague(sentence)
 
 
 def names_fault(text: str) -> bool:

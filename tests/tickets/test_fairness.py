@@ -19,6 +19,7 @@ CHECK = "def test_total():\n    assert Cart().total([0.1, 0.2]) == 0.3\n"
 SYMPTOM = (
     "`Cart.total` returns 0.30000000000000004 when the prices are 0.1 and 0.2, instead of 0.3."
 )
+MENDED = "Fix `Cart.total` giving a wrong sum when the prices are 0.1 and 0.2"
 
 
 @pytest.fixture
@@ -37,7 +38,8 @@ def mine(shop, repo):
     ("message", "kind"),
     [
         (f"Totals are a cent off\n\n{SYMPTOM}", "fair"),
-        ("Calling total with 0.1 and 0.2 returns a wrong number of cents", "fair"),
+        ("Calling total with prices 0.1 and 0.2 returns a wrong number of cents", "fair"),
+        ("Calling total with 0.1 and 0.2 returns a wrong number of cents", "too_thin"),
         ("Lock-step totals give an internal error when prices have fractions", "fair"),
         ("Fix total", "too_thin"),
         ("Allow fractional prices in totals; add receipts for members", "too_thin"),
@@ -113,22 +115,75 @@ def test_code_in_a_folder_named_news_is_source_and_no_changelog(mine):
     [
         ("Use whole cents", False),
         ("Quantise the sum before it is handed back", False),
-        ("Fix an error in totals", True),
-        ("Quantise for `Till.close`", True),
+        ("Fix an error in totals", False),
+        ("Quantise for `Till.close`", False),
+        ("Quantise for `till_roll`", True),
         ("chore: tidy the cart", True),
     ],
 )
 def test_a_full_changelog_entry_replaces_a_title_that_may_tell_the_fix(mine, shop, title, stays):
-    ticket = mine(title, **{"CHANGES.md": f"- {SYMPTOM}\n"})
+    ticket = mine(title, test=f"{CHECK}    assert till_roll\n", **{"CHANGES.md": f"- {SYMPTOM}\n"})
     assert ticket.title == (title if stays else SYMPTOM.rstrip("."))
     assert ticket.original_body == ("" if stays else title)
     shop.admit()
     assert shop.mine().tickets[0].statement == ticket.statement
 
 
-def test_one_of_several_entries_is_no_title(mine):
+def test_several_entries_give_no_title_and_are_too_thin(mine):
     entries = f"- Cart totals no longer fail with no items.\n- {SYMPTOM}\n"
-    assert mine("Quantise the sum", **{"CHANGES.md": entries}).title == "Quantise the sum"
+    ticket = mine("Quantise the sum", **{"CHANGES.md": entries})
+    assert (ticket.title, ticket.statement_class) == ("Quantise the sum", "too_thin")
+    assert ticket.fairness.reason == "its changelog tells of several changes"
+
+
+def test_an_entry_in_two_changelogs_is_one(mine):
+    ticket = mine("Fix total", **dict.fromkeys(["CHANGES.md", "NEWS.md"], f"- {SYMPTOM}\n"))
+    assert (ticket.statement_class, ticket.body) == ("fair", f"{CHANGELOG_HEADING}\n\n> {SYMPTOM}")
+
+
+@pytest.mark.parametrize(
+    ("entry", "kept"),
+    [
+        (f"{MENDED}. The sum was never rounded.", f"{MENDED}."),
+        (f"Fix the cart total. {SYMPTOM}", f"Fix the cart total. {SYMPTOM}"),
+    ],
+)
+def test_an_entry_ends_once_it_has_told_the_fault(mine, entry, kept):
+    ticket = mine("Fix total", **{"CHANGES.md": f"- {entry}\n"})
+    assert ticket.body == f"{CHANGELOG_HEADING}\n\n> {kept}"
+
+
+def test_a_message_adds_nothing_to_a_changelog_entry(mine):
+    entry = "Cart totals no longer fail."
+    ticket = mine(f"Fix total\n\n{SYMPTOM}", **{"CHANGES.md": f"- {entry}\n"})
+    assert ticket.body == f"{CHANGELOG_HEADING}\n\n> {entry}"
+
+
+@pytest.mark.parametrize(
+    ("files", "reason"),
+    [
+        ({"shop/till.py": "OPEN = 1\n"}, "it only sums up a change to 2 source files"),
+        ({"tests/a.txt": "1\n"}, ""),
+        ({"tests/a.txt": "1\n", "tests/b.txt": "2\n"}, "it only sums up a change to 3 test files"),
+    ],
+)
+def test_a_message_stands_only_for_a_change_in_one_place(mine, files, reason):
+    assert mine(f"Totals are off\n\n{SYMPTOM}", **files).fairness.reason == reason
+
+
+@pytest.mark.parametrize(
+    ("subject", "lines", "kind"),
+    [
+        ("The sum", 40, "fair"),
+        ("The sum", 41, "too_thin"),
+        ("`Cart.total`", 60, "fair"),
+        ("`Cart.total`", 61, "too_thin"),
+    ],
+)
+def test_a_message_stands_for_more_lines_if_it_names_what_is_tested(mine, subject, lines, kind):
+    message = f"Totals are off\n\n{SYMPTOM.replace('`Cart.total`', subject)}"
+    ticket = mine(message, **{"docs/cart.md": "Prose.\n" * (lines - 5)})
+    assert (ticket.changed_lines, ticket.statement_class) == (lines, kind)
 
 
 def test_a_title_that_tells_the_fix_is_unfair_with_nothing_to_replace_it(mine):
@@ -138,7 +193,9 @@ def test_a_title_that_tells_the_fix_is_unfair_with_nothing_to_replace_it(mine):
 
 def test_the_new_tests_cases_say_what_a_title_leaves_open(mine):
     test = CHECK.replace(":\n", ':\n    """Check that a tenth and a fifth should be 0.3."""\n')
-    ticket = mine("Handle fractional prices in a total", test=test)
+    ticket = mine(
+        "Handle fractional prices in the total of a big cart that several members share", test=test
+    )
     assert ticket.body == f"{CASES_HEADING}\n\n- a tenth and a fifth should be 0.3"
     assert ticket.statement_class == "fair"
 
@@ -148,7 +205,8 @@ def test_the_new_tests_cases_say_what_a_title_leaves_open(mine):
     [(CHECK, "fair"), (CHECK + "    till.assert_called_once_with(30)\n", "too_thin")],
 )
 def test_a_message_is_not_enough_for_tests_that_check_a_mock(mine, test, kind):
-    assert mine("Allow fractional prices in cart totals", test=test).statement_class == kind
+    title = "Allow fractional prices in the total of a big cart that several members share"
+    assert mine(title, test=test).statement_class == kind
 
 
 def test_a_changed_function_that_only_the_new_tests_call_is_named(mine):
