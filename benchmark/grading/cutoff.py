@@ -15,6 +15,8 @@ from benchmark.sandbox import Sandbox
 _FROM_LOCK = re.compile(r"\b(uv|poetry|pdm) +(?:sync|export|run|lock|install)\b")
 _PIP = re.compile(r"(?<![\w/.-])(?:uv +|python[\d.]* +-m +)?pip[\d.]* +install\b")
 _PINNED = re.compile(r"([A-Za-z0-9][\w.-]*)(?:\[[^\]]*\])? *== *\d[\w.!+]*(?![\w.!+*])")
+# How uv ends its account of a conflict.
+_BLAMED = re.compile(r"you require ([\w.-]+)\S*, we can conclude that your requirements")
 _PIP_VARIABLES = {
     "PIP_INDEX_URL": "UV_DEFAULT_INDEX",
     "PIP_EXTRA_INDEX_URL": "UV_INDEX",
@@ -28,6 +30,7 @@ class DependencyDateCutoff:
 
     time: str
     repo: Repository
+    commit: str
     tree: Tree
     workdir: str
 
@@ -58,6 +61,21 @@ class DependencyDateCutoff:
         line = _PIP.sub("uv pip install", line)
         return line, {name: value for name, value in env.items() if name not in own_env}
 
+    def needless_packages(self, line: str, output: str) -> set[str]:
+        """Find the packages on which a line failed, and that the commit cannot need.
+
+        One line serves all commits, so it may name a package that had no release yet, or whose
+        name then belonged to another.
+        """
+        said, named = " ".join(output.split()), _names_in(line)
+        absent = named.intersection(re.findall(r"there are no versions of ([\w.-]+)", said))
+        unreleased = {name for name in absent if f"`{name}` was filtered by" in said}
+        blamed = named & _names_in(" ".join(_BLAMED.findall(said)))
+        return unreleased | {name for name in blamed if not self._is_mentioned(name)}
+
+    def _is_mentioned(self, package: str) -> bool:
+        return bool(self.repo.containing(self.commit, {package, package.replace("-", "_")}, True))
+
     def _follows_lock_file(self, line: str) -> bool:
         folders = (PurePosixPath(self.workdir), *PurePosixPath(self.workdir).parents)
         tools = _FROM_LOCK.findall(line)
@@ -78,12 +96,8 @@ class DependencyDateCutoff:
         return sorted(set(map(_normalised, names)))
 
 
-def not_yet_released(line: str, output: str) -> set[str]:
-    """Find the packages that a failed line names, and whose first release is after the cutoff."""
-    said = " ".join(output.split())
-    absent = re.findall(r"there are no versions of ([\w.-]+)", said)
-    named = set(map(_normalised, re.findall(r"[\w.-]+", line)))
-    return {name for name in absent if name in named and f"`{name}` was filtered by" in said}
+def _names_in(text: str) -> set[str]:
+    return set(map(_normalised, re.findall(r"[\w.-]+", text)))
 
 
 def _normalised(name: str) -> str:

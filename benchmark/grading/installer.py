@@ -10,7 +10,7 @@ from benchmark.files import digest
 from benchmark.git import ScratchRepository, Tree, public_url
 from benchmark.grading.command import in_folder
 from benchmark.grading.commits import CommitCache
-from benchmark.grading.cutoff import DependencyDateCutoff, not_yet_released, require_upload_times
+from benchmark.grading.cutoff import DependencyDateCutoff, require_upload_times
 from benchmark.grading.dependencies import DependencySetResolver
 from benchmark.grading.extensions import build_tools_line
 from benchmark.grading.resolved import ResolvedDependencyVersions, read_installed
@@ -90,9 +90,8 @@ class DependencyInstaller:
                 return
             if cutoff:
                 require_upload_times(done.output)
-                # One line serves all commits, and none can need what did not exist in its time.
-                if newer := not_yet_released(line, done.output) - left_out:
-                    self.log(f"Leaving out {', '.join(sorted(newer))}: not released by then.")
+                if newer := cutoff.needless_packages(line, done.output) - left_out:
+                    self.log(f"Leaving out {', '.join(sorted(newer))}: no release by then fits.")
                     run(line, env, left_out | newer)
                     return
             how = "timed out" if done.cut == "timeout" else f"exited with {done.exit_code}"
@@ -116,7 +115,7 @@ class DependencyInstaller:
             time = f"{as_of}T23:59:59Z"
         else:
             time = f"{self.commits.time(commit):%Y-%m-%dT%H:%M:%SZ}"
-        return DependencyDateCutoff(time, self.commits.repo, tree, self.settings.workdir)
+        return DependencyDateCutoff(time, self.commits.repo, commit, tree, self.settings.workdir)
 
     def _warn_of_edits(self, sandbox: Sandbox) -> None:
         # By content, since some storage drivers change the times of files that nobody touched.

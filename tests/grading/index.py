@@ -33,6 +33,7 @@ class _IndexHandler(BaseHTTPRequestHandler):
         files = [
             {"filename": name, "url": f"/{name}", "hashes": {}}
             | ({"upload-time": f"{day}T00:00:00Z"} if day else {})
+            | {"requires-python": self.server.requires_python}
             for version, day in self.server.releases.items()
             for name in [f"rates-{version}-py3-none-any.whl"]
         ]
@@ -59,5 +60,6 @@ class PackageIndex(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _IndexHandler)
         self.releases = {"1.0": "2025-06-01"}
+        self.requires_python = ">=3"
         self.url = f"http://127.0.0.1:{self.server_port}/simple"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()

@@ -132,6 +132,16 @@ def test_a_package_that_is_newer_than_the_commit_is_left_out(bench, repo, index)
     assert "rates" not in recorded(bench)["packages"]
 
 
+@pytest.mark.parametrize("is_used", [False, True])
+def test_a_package_that_cannot_be_used_is_left_out_only_if_the_commit_never_names_it(
+    bench, repo, index, is_used
+):
+    index.requires_python = ">=3.99"
+    repo.commit("Import", {"tax.py": "import rates" if is_used else ""})
+    ticket = shell_ticket(bench, repo, NO_TEST, install=own(bench), dependencies_as_of="base")
+    assert ("Fix `install`" in ticket.excluded) == is_used
+
+
 def test_a_lock_file_wins_over_the_date(bench, repo, index):
     index.releases |= {"2.0": "2026-06-01", "3.0": "2026-07-01"}
     address = index.url.removesuffix("simple") + "rates-2.0-py3-none-any.whl"
