@@ -1,4 +1,7 @@
 import functools
+import os
+import subprocess
+import sys
 import threading
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
@@ -117,6 +120,21 @@ def test_each_commits_own_lock_file_gives_the_versions(detect):
     export, install = detect({**LIBRARY, "uv.lock": "version = 1"}).install
     assert export.startswith("uv export --frozen")
     assert install.startswith('uv pip install -e . pytest -c "$HOME/locked.txt" || ')
+
+
+@pytest.mark.parametrize(
+    ("files", "loaded"), [({".env": 'SHOP="Corner shop"\n'}, True), ({}, False)]
+)
+def test_tests_get_the_committed_variables_that_compose_gives_the_app(detect, repo, files, loaded):
+    test = "import os\n\ndef test_name():\n    assert os.environ['SHOP'] == 'Corner shop'\n"
+    compose = "services: {app: {build: api, env_file: [.env]}}"
+    project = {"api/setup.py": "", "api/tests/test_name.py": test}
+    config = detect({**project, "compose.yml": compose, **files})
+    line = config.test_command.format(test_files="tests", report="report.xml")
+    env = {"PATH": os.pathsep.join([os.path.dirname(sys.executable), os.defpath])}
+    done = subprocess.run(line, shell=True, cwd=repo.path / "api", env=env, capture_output=True)
+    assert (b"1 passed" if loaded else b"KeyError: 'SHOP'") in done.stdout, done.stderr
+    assert "Corner shop" not in config.model_dump_json()
 
 
 def test_the_tables_are_made_as_the_repos_scripts_make_them(detect):

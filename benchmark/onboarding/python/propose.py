@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from benchmark.onboarding.ci_hints import ci_test_jobs
 from benchmark.onboarding.compiled import rust_image
+from benchmark.onboarding.env_file import env_file_prefix
 from benchmark.onboarding.project_files import ProjectFiles
 from benchmark.onboarding.proposal import ProjectSnapshots, ProposedRepoSettings, folders_of
 from benchmark.onboarding.python.django import RUN_WITH_OWN_RUNNER, DjangoProject
@@ -44,6 +45,10 @@ def propose(history: ProjectSnapshots) -> list[ProposedRepoSettings]:
         reasons["test_command"] = "This is `manage.py test`, with the settings' TEST_RUNNER."
     elif options.addopts is not None:
         reasons["test_command"] = "`addopts` is the repo's, less coverage, linters and early exits."
+    command = RUN_WITH_OWN_RUNNER if own_runner else _command(options, needed)
+    if with_env := env_file_prefix(history.commits):
+        why = "The variables are those that the compose file gives the app."
+        reasons["test_command"] = f"{reasons.get('test_command', '')} {why}"
     system_packages = packages_for(needed.names)
     if any(has_extension(tip.in_folder(tip.from_root(path))) for path in (".", *needed.local)):
         system_packages += COMPILER
@@ -54,9 +59,9 @@ def propose(history: ProjectSnapshots) -> list[ProposedRepoSettings]:
         system_packages=system_packages,
         install=install.own_versions,
         install_inputs=install.inputs,
-        build=_migrations(tip),
+        build=[with_env + line for line in _migrations(tip)],
         container_env={**_import_path(tip), **(django.env if django else {})},
-        test_command=RUN_WITH_OWN_RUNNER if own_runner else _command(options, needed),
+        test_command=with_env + command,
         test_patterns=test_patterns,
         run_patterns=run_patterns,
         services=django.database() if django else None,
