@@ -10,7 +10,7 @@ from pathlib import Path
 import gguf
 import ml_dtypes  # noqa: F401 - importing it teaches numpy the weights' bfloat16
 import numpy as np
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -56,7 +56,8 @@ def add_weights(writer: gguf.GGUFWriter, folder: Path, config: dict) -> None:
 
 
 def main(output: Path) -> None:
-    folder = Path(snapshot_download(MODEL, allow_patterns=FILES))
+    # File by file, since a snapshot first lists the repo, which not every mirror can do.
+    [folder] = {Path(hf_hub_download(MODEL, name)).parent for name in FILES}
     config = json.loads((folder / "config.json").read_text())
     partial = output.with_suffix(".partial")
     writer = gguf.GGUFWriter(partial, "llama")
