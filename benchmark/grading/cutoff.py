@@ -8,8 +8,8 @@ from pathlib import PurePosixPath
 
 from benchmark.errors import InputError
 from benchmark.files import File
-from benchmark.git import Repository, Tree
-from benchmark.grading.dependencies import paths_named
+from benchmark.git import Repository, Tree, path_matcher
+from benchmark.grading.dependencies import MANIFESTS, paths_named
 from benchmark.sandbox import Sandbox
 
 _FROM_LOCK = re.compile(r"\b(uv|poetry|pdm) +(?:sync|export|run|lock|install)\b")
@@ -22,6 +22,7 @@ _PIP_VARIABLES = {
     "PIP_EXTRA_INDEX_URL": "UV_INDEX",
     "PIP_FIND_LINKS": "UV_FIND_LINKS",
 }
+_is_manifest = path_matcher(MANIFESTS)
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,6 @@ class DependencyDateCutoff:
 
     time: str
     repo: Repository
-    commit: str
     tree: Tree
     workdir: str
 
@@ -71,10 +71,12 @@ class DependencyDateCutoff:
         absent = named.intersection(re.findall(r"there are no versions of ([\w.-]+)", said))
         unreleased = {name for name in absent if f"`{name}` was filtered by" in said}
         blamed = named & _names_in(" ".join(_BLAMED.findall(said)))
-        return unreleased | {name for name in blamed if not self._is_mentioned(name)}
+        return unreleased | (blamed - self._declared())
 
-    def _is_mentioned(self, package: str) -> bool:
-        return bool(self.repo.containing(self.commit, {package, package.replace("-", "_")}, True))
+    def _declared(self) -> set[str]:
+        """Find every word of the commit's manifests and lock files."""
+        manifests = {path: entry for path, entry in self.tree.items() if _is_manifest(path)}
+        return {name for file in self.repo.files(manifests) for name in _names_in(file.text)}
 
     def _follows_lock_file(self, line: str) -> bool:
         folders = (PurePosixPath(self.workdir), *PurePosixPath(self.workdir).parents)

@@ -115,7 +115,7 @@ class DependencyInstaller:
             time = f"{as_of}T23:59:59Z"
         else:
             time = f"{self.commits.time(commit):%Y-%m-%dT%H:%M:%SZ}"
-        return DependencyDateCutoff(time, self.commits.repo, commit, tree, self.settings.workdir)
+        return DependencyDateCutoff(time, self.commits.repo, tree, self.settings.workdir)
 
     def _warn_of_edits(self, sandbox: Sandbox) -> None:
         # By content, since some storage drivers change the times of files that nobody touched.

@@ -133,11 +133,11 @@ def test_a_package_that_is_newer_than_the_commit_is_left_out(bench, repo, index)
 
 
 @pytest.mark.parametrize("is_used", [False, True])
-def test_a_package_that_cannot_be_used_is_left_out_only_if_the_commit_never_names_it(
+def test_a_package_that_cannot_be_used_is_left_out_only_if_the_commit_never_declares_it(
     bench, repo, index, is_used
 ):
     index.requires_python = ">=3.99"
-    repo.commit("Import", {"tax.py": "import rates" if is_used else ""})
+    repo.commit("Tax", {"tax.py": "rates = []", "requirements.txt": "Rates" if is_used else ""})
     ticket = shell_ticket(bench, repo, NO_TEST, install=own(bench), dependencies_as_of="base")
     assert ("Fix `install`" in ticket.excluded) == is_used
 
