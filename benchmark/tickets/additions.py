@@ -32,6 +32,9 @@ _COMPOUND = re.compile(r"[A-Za-z0-9]_[A-Za-z0-9]|[a-z0-9][A-Z]|^_[A-Za-z]{3}")
 _STRING = re.compile(r""""((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'""")
 _TEMPLATE = re.compile(r"(?:^|[(,=] ?|return )`([^`\n]+)`")
 _PATTERN = re.compile(r"[(,] ?/\^?((?:[^/\\\n]|\\.)+?)\$?/[a-z]?[,)]")
+# A placeholder, a wildcard, or an escape other than a pattern's for plain punctuation.
+_FILLED_IN = re.compile(r"\$?\{[^}]*\}|%[srdqv]|\\[^.()\[\]]|(?<!\\)\.[+*]|\*")
+_ESCAPED = re.compile(r"\\([.()\[\]])")
 _NOT_CODE = re.compile(r"(#|//|/\*|\*|import |from \S+ import |use )")
 
 
@@ -226,6 +229,5 @@ def strings_in(lines: Iterable[str], shortest: int = _SHORTEST_MESSAGE) -> Itera
     for line in lines:
         quoted = (double or single for double, single in _STRING.findall(line))
         for text in (*quoted, *_TEMPLATE.findall(line), *_PATTERN.findall(line)):
-            for piece in re.split(r"\$?\{[^}]*\}|%[srdqv]|\\.|\.\+|\.?\*", text):
-                if len(piece.strip()) >= shortest:
-                    yield piece.strip()
+            pieces = (_ESCAPED.sub(r"\1", piece).strip() for piece in _FILLED_IN.split(text))
+            yield from (piece for piece in pieces if len(piece) >= shortest)

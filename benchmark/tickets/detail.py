@@ -44,8 +44,9 @@ def why_too_large(ticket: Ticket, prose: str, fix: FixFileContents) -> str | Non
         return f"it only sums up a change to {len(fix.source)} source files"
     if len(ticket.test_files) > _MAX_TEST_FILES:
         return f"it only sums up a change to {len(ticket.test_files)} test files"
-    tested = set(re.findall(r"\w+", "\n".join(fix.added_tests)))
-    names_tested = sentences.code_words(prose.partition(CASES_HEADING)[0]) & tested
+    names_tested = (
+        sentences.code_words(prose.partition(CASES_HEADING)[0]) & fix.words_of_added_tests
+    )
     if ticket.changed_lines > (_MAX_LINES_IF_NAMED if names_tested else _MAX_LINES):
         return f"it only sums up a change of {ticket.changed_lines} lines"
     return None

@@ -43,7 +43,9 @@ def shared_values(fix: FixFileContents) -> set[str]:
     quoted = "\n".join(strings_in(filter(is_code, fix.added_source), shortest=1))
     # An ending such as ".bak" is part of a longer string in the fix.
     shared = {v for v in values(fix.added_tests) if v in in_source or (v[0] == "." and v in quoted)}
-    return {value for value in shared if value not in fix.text_before}
+    # "Cart" is not given by a class named GiftCart.
+    words = set(re.findall(r"\w+", fix.text_before)) if shared else set()
+    return {v for v in shared if v not in (words if v.isalnum() else fix.text_before)}
 
 
 def reworded_texts(fix: FixFileContents) -> set[str]:

@@ -174,13 +174,13 @@ class _TicketStatementReviewer:
         """A commit's title, or the start of `lead` where the body can do without the title.
 
         A title may tell the fix in words that no rule would catch, so beside a changelog entry
-        it stays only for a name that the tests use.
+        it stays only for a name that the new tests use.
         """
         opening = next(sentences.split_sentences(lead))
         if not lead or sentences.is_chore(title) or sentences.is_chore(opening):
             return title
         only_in_title = sentences.code_words(title) - set(re.findall(r"\w+", " ".join(body)))
-        is_spare = CHANGELOG_HEADING in body and not only_in_title & self._detector.tested_words
+        is_spare = CHANGELOG_HEADING in body and not only_in_title & self._fix.words_of_added_tests
         is_unwanted = is_spare or self._detector.describes_change(title)
         if is_unwanted and not self._is_thin([opening, *body]):
             return textwrap.shorten(opening.rstrip("."), _TITLE_CHARS, placeholder="…")

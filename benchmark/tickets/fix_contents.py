@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from benchmark.files import SYMLINK, File
 from benchmark.git import Repository, Tree
 from benchmark.tickets.diffs import touched
 from benchmark.tickets.paths import is_changelog
@@ -87,6 +88,10 @@ class FixFileContents:
         return [line.strip() for file in self.tests for line in file.without_docstrings.added]
 
     @cached_property
+    def words_of_added_tests(self) -> set[str]:
+        return set(re.findall(r"\w+", "\n".join(self.added_tests)))
+
+    @cached_property
     def text_before(self) -> str:
         """The changed source and tests as the agent finds them."""
         return "\n".join(file.before for file in (*self.source, *self.tests))
@@ -112,7 +117,7 @@ def read_fixes(repo: Repository, tickets: Sequence[Ticket]) -> Iterator[FixFileC
         versions += ({p: entry for p, entry in side if entry and p in wanted} for side in sides)
     entries = (entry for version in versions for entry in version.values())
     files = repo.files({str(number): entry for number, entry in enumerate(entries)})
-    texts = ({path: _text(next(files).data) for path in version} for version in versions)
+    texts = ({path: _text(next(files)) for path in version} for version in versions)
     for group in groups:
         old, new = next(texts), next(texts)
         source, tests, changelogs = (
@@ -144,5 +149,6 @@ def _paths_to_read(ticket: Ticket, changed: Sequence[str]) -> tuple[list[str], .
     )
 
 
-def _text(data: bytes) -> str:
-    return "" if len(data) > _MAX_FILE_BYTES or b"\0" in data else data.decode(errors="replace")
+def _text(file: File) -> str:
+    is_text = file.mode != SYMLINK and len(file.data) <= _MAX_FILE_BYTES and b"\0" not in file.data
+    return file.data.decode(errors="replace") if is_text else ""

@@ -41,7 +41,7 @@ _TELLS_CHANGE = _any_word(
     rf"(?:by|we(?: now)?|this(?: \w+)?|instead,?|now) (?:{_EDIT})|root cause|caused by"
     r"|(?:the|this|my) (?:fix|solution|patch|approach)|workaround|helper|under the hood"
     r"|implementation|(?:bug|problem|issue) (?:was|is) in|this (?:adds|changes|removes|updates)"
-    r"|then uses|(?:was|were)(?: \w+ly)? (?:using|calling)|instead(?=[:.])"
+    r"|then uses|(?:was|were)(?: \w+ly)? (?:using|calling)|instead(?=[:.,])"
     r"|internal(?:ly)?(?! (?:server )?\w*error)|(?:fix|solv|resolv)\w* (?:this |it )?by"
     r"|by (?:not |also |\w+ly |(?!passing|setting|specifying))[a-z]{3,}ing|lazily|eagerly"
     r"|now \w+ed (?:using|via)|so (?:fall back|we)"
@@ -149,15 +149,20 @@ class FixLeakDetector:
             or re.search(r"(?<![\w*])_[a-z]\w{2,}(?<!_)\b", sentence)
             or any(re.search(rf"\b{re.escape(name)}\b", sentence) for name in files if "." in name)
             or self.quoted_part(sentence)
+            or self._quotes_removed_code(sentence)
             or code_words(sentence) & self._means
             or (re.search(r"\bnow\b", sentence) and self.names_inner_part(sentence))
         )
+
+    def _quotes_removed_code(self, sentence: str) -> bool:
+        quoted = tuple(re.findall(r"(?<!\w)[`'](\w+ [^`']+)[`']", sentence))
+        return any(line.startswith(quoted) for line in self._fix.removed_source)
 
     def names_inner_part(self, sentence: str) -> bool:
         return bool(code_words(sentence) & self._inner_names)
 
     @cached_property
-    def tested_words(self) -> set[str]:
+    def _tested_words(self) -> set[str]:
         """Every word of the changed test files, and the names that they need."""
         return self._needed.union(*(_words(file.after) for file in self._fix.tests))
 
@@ -165,7 +170,7 @@ class FixLeakDetector:
     def _means(self) -> set[str]:
         """What the fix starts to use and no test mentions. An error's name is a symptom."""
         code = re.sub(r"(?m)\s(#|//) .*", "", "\n".join(self._code))
-        used = _words(code) - _words("\n".join(self._fix.removed_source)) - self.tested_words
+        used = _words(code) - _words("\n".join(self._fix.removed_source)) - self._tested_words
         called = set(re.findall(r"(\w+)\(", code))
         return {
             word
@@ -179,7 +184,7 @@ class FixLeakDetector:
         """The functions and variables of the changed source that no test mentions."""
         source = "\n".join(file.before for file in self._fix.source)
         bound = re.findall(r"(?m)(?:def|fn|func|function) (\w+)|^ +(\w+) = ", source)
-        return {name for pair in bound for name in pair} - self.tested_words
+        return {name for pair in bound for name in pair} - self._tested_words
 
     @cached_property
     def _code(self) -> list[str]:

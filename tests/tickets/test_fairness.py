@@ -6,6 +6,7 @@ from benchmark.git import open_clone
 from benchmark.tickets.additions import INTERFACE_HEADING, FixAdditions
 from benchmark.tickets.detail import CASES_HEADING, CHANGELOG_HEADING
 from tests.support.inline import inline
+from tests.support.repos import Link
 
 CART = """\
 class Cart:
@@ -254,6 +255,32 @@ def test_a_message_that_the_tests_match_with_wildcards_is_given(mine):
     source = CART + 'warn("The till is closed until the morning.")\n'
     ticket = mine(f"Totals are off\n\n{SYMPTOM}", source, 'match(["ERROR:*till is closed*"])')
     assert ticket.body.endswith("- The exact text `till is closed`")
+
+
+def test_a_message_that_the_tests_match_with_escapes_is_given_whole(mine):
+    source = CART + 'warn("The till is closed. Use `till.open()` first.")\n'
+    test = r'match(r"till is closed.*Use `till\.open\(\)`")'
+    ticket = mine(f"Totals are off\n\n{SYMPTOM}", source, test)
+    assert "- The exact text `Use `till.open()``" in ticket.body
+
+
+def test_a_value_is_not_given_by_a_longer_name_that_holds_it(mine, repo):
+    repo.commit("Add gift cards", {"shop/cart.py": CART + "class GiftCard: ...\n"})
+    source = CART + 'class GiftCard: ...\nLABEL = "Card"\n'
+    ticket = mine(f"Totals are off\n\n{SYMPTOM}", source, 'assert label() == "Card"')
+    assert ticket.statement_class == "needs_names"
+
+
+def test_a_changelog_entry_that_is_a_link_to_another_is_no_entry(mine):
+    files = {"changelog.d/2.bugfix.rst": Link("1.bugfix.rst")}
+    assert mine(f"Totals are off\n\n{SYMPTOM}", **files).body == SYMPTOM
+
+
+@pytest.mark.parametrize(
+    "hint", ["So 'return sum(items)' is wrong.", "Count cents instead, which is exact."]
+)
+def test_a_message_ends_where_it_turns_to_the_code(mine, hint):
+    assert mine(f"Totals are off\n\n{SYMPTOM} {hint}").body == SYMPTOM
 
 
 def test_a_dependency_is_neither_a_needed_text_nor_behaviour(mine):
