@@ -15,7 +15,7 @@ from benchmark.onboarding.languages import LANGUAGES, PYTHON, LanguageSupport, P
 from benchmark.onboarding.package_index import gives_upload_times
 from benchmark.onboarding.project_files import ProjectFiles
 from benchmark.onboarding.proposal import ProjectSnapshots, ProposedRepoSettings, literal
-from benchmark.onboarding.python.system_packages import COMPILER
+from benchmark.onboarding.python.system_packages import with_compiler
 from benchmark.onboarding.services import DetectedTestServices, detect_services
 from benchmark.tickets import Ticket
 from benchmark.tickets.history import landed_changes
@@ -91,15 +91,15 @@ def _completed(
 ) -> ProposedRepoSettings:
     """Add what is found in the same way for every language."""
     hinted, source = system_package_hints(tip)
-    packages = [*proposal.system_packages, *hinted]
+    packages = list(dict.fromkeys([*proposal.system_packages, *hinted]))
+    proposal = replace(proposal, system_packages=packages)
     if proposal.language == "python" and any(name.endswith("-dev") for name in packages):
-        packages += COMPILER
+        proposal = with_compiler(proposal)
     reasons = dict(proposal.reasons)
     if hinted:
         reasons["system_packages"] = f"{reasons.get('system_packages', '')} Some are from {source}."
     return replace(
         _from_root(proposal, tip),
-        system_packages=list(dict.fromkeys(packages)),
         container_env={**(services.env if services else {}), **proposal.container_env},
         reasons=reasons,
     )

@@ -1,8 +1,9 @@
 """Writing a repo's config and proving it."""
 
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from benchmark.config import ArmConfig, RepoConfig
@@ -19,6 +20,8 @@ from benchmark.onboarding.location import RepoLocation, as_written, cautions, lo
 from benchmark.onboarding.project_files import ProjectFiles
 from benchmark.onboarding.projects import choose_workdir, find_projects, note_on_others
 from benchmark.onboarding.proof import ConfigTestResult, prove
+from benchmark.onboarding.proposal import ProposedRepoSettings
+from benchmark.onboarding.python.system_packages import lacks_compiler, with_compiler
 from benchmark.onboarding.writing import SCHEMA_FILE, config_text
 from benchmark.paired.arms import load_arms
 from benchmark.workspace import Workspace
@@ -63,17 +66,16 @@ def initialise(engine: ExecutionEngine, request: InitCommandOptions) -> InitComm
         return InitCommandResult(path, kept, False, len(tickets), proof, notes)
     projects = find_projects(tip)
     found = draft(tip.in_folder(choose_workdir(tip, projects, request.workdir)))
-    docs = _docs_arm(tip, request.docs)
-    texts = [config_text(source, found, proposal, docs) for proposal in found.proposals]
+    text_of = partial(config_text, source, found, docs=_docs_arm(tip, request.docs))
     write_atomic(workspace.repos / SCHEMA_FILE, schema_text())
-    config = _save(path, texts[0])
+    config = _save(path, text_of(found.proposals[0]))
     notes += _about_docs(workspace, config, tip)
     notes += [*found.proposals[0].notes, *note_on_others(projects, found.workdir)]
     proof = None
     if not found.recognised:
         proof = ConfigTestResult(fault=found.proposals[0].reasons["test_command"])
     elif request.check:
-        proof = _prove_any(engine, path, texts, found)
+        proof = _prove_any(engine, path, text_of, found)
     if not found.tickets:
         notes.append(
             "No commit changes both source and tests, so there is no ticket. If some do, check "
@@ -119,16 +121,24 @@ def _save(path: Path, text: str) -> RepoConfig:
 
 
 def _prove_any(
-    engine: ExecutionEngine, path: Path, texts: Sequence[str], found: ConfigDraft
+    engine: ExecutionEngine,
+    path: Path,
+    text_of: Callable[[ProposedRepoSettings], str],
+    found: ConfigDraft,
 ) -> ConfigTestResult:
     """Leave the first config that works, or else the first that gets as far as a test."""
     tried: dict[str, ConfigTestResult] = {}
-    for text in texts:
-        if tried:
-            engine.log("That failed. Trying newer versions of the dependencies.")
+    waiting = list(found.proposals)
+    while waiting:
+        text = text_of(waiting[0])
         proof = tried[text] = prove(engine, _save(path, text), found.tickets[:FIRST_TICKETS])
         if not proof.fault:
             return proof
+        if lacks_compiler(waiting[0], proof.fault):
+            engine.log("A package could not be built from source. Trying with a compiler.")
+            waiting = [with_compiler(proposal) for proposal in waiting]
+        elif waiting := waiting[1:]:
+            engine.log("That failed. Trying newer versions of the dependencies.")
     best = max(tried, key=lambda text: bool(tried[text].files))
     _save(path, best)
     return tried[best]

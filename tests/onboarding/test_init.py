@@ -32,6 +32,18 @@ def test_a_failed_proof_says_what_to_change_and_the_change_mends_it(bench, repo)
     }
 
 
+@pytest.mark.docker
+def test_a_dependency_without_a_wheel_gets_a_compiler(bench, repo):
+    setup = "from setuptools import *\nsetup(name='fast', ext_modules=[Extension('f', ['f.c'])])"
+    dependency = {"vendor/fast/setup.py": setup, "vendor/fast/f.c": "#include <Python.h>\n"}
+    repo.commit("Start", {**PACKAGE, **dependency, "requirements.txt": "./vendor/fast\n"})
+    repo.commit("Add up", FIX)
+    done = bench("init", repo.path, "--id", "shop")
+    assert "Trying with a compiler." in done.err
+    assert "It works: 1 test passed" in done.out
+    assert "build-essential" in bench.read("repos/shop.yaml")
+
+
 @pytest.mark.parametrize(
     ("change", "advice"),
     [

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from benchmark.onboarding.project_files import ProjectFiles
+from benchmark.onboarding.proposal import ProposedRepoSettings
 
 COMPILER = ("build-essential", "python3-dev")
 # Packages that have no wheel, or one that loads a library of the system.
@@ -25,10 +27,22 @@ _NEEDS = {
 }
 _C_BUILDERS = re.compile(r"cython|meson-python|scikit-build|pybind11|nanobind|cffi|mypyc", re.I)
 _RUST_BUILDERS = re.compile(r"maturin|setuptools[-_]rust", re.I)
+# How uv ends its report of a build that failed. What the build itself said varies by package.
+_BUILD_FAILED = "Build failures usually indicate"
 
 
 def packages_for(requirements: Iterable[str]) -> list[str]:
     return [package for name in requirements for package in _NEEDS.get(name, ())]
+
+
+def lacks_compiler(proposal: ProposedRepoSettings, fault: str) -> bool:
+    """Whether an install without a compiler failed to build a package that has no wheel."""
+    return _BUILD_FAILED in fault and not set(COMPILER) <= set(proposal.system_packages)
+
+
+def with_compiler(proposal: ProposedRepoSettings) -> ProposedRepoSettings:
+    packages = dict.fromkeys([*proposal.system_packages, *COMPILER])
+    return replace(proposal, system_packages=list(packages))
 
 
 def has_rust_extension(project: ProjectFiles) -> bool:
