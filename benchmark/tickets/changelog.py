@@ -14,6 +14,8 @@ from benchmark.tickets.sentences import (
 from benchmark.tickets.statements import clean
 
 _ROLE = re.compile(r"(?::[\w:]+:|\{[\w:]+\} ?)`[~!]?([^`<]+?)(?: ?<[^`>]+>)?`")
+# These roles hold a number, as an issue's does, but they name what the behaviour must follow.
+_STANDARD = re.compile(r"[:{](rfc|pep)[:}]`(\d+)(?:#[^`]*)?`", re.IGNORECASE)
 _MARKDOWN_LINK = re.compile(r"\[([^\]]*)\]\([^)]*\)")
 _POINTER = re.compile(
     r"(?::|\{)(?:gh\w*|issue|pr|pull|ticket|commit)(?::|\})`[^`]*`|[:{]\w+[:}]`#?\d+`"
@@ -57,8 +59,9 @@ def changelog_entries(message: str, fix: FixFileContents, detector: FixLeakDetec
 
 def plain_text(entry: str) -> str:
     """A text without its markup, credits and pointers."""
+    text = _STANDARD.sub(lambda role: f"{role[1].upper()} {role[2]}", collapse_spaces(entry))
     # A role becomes a plain pointer, so that cleaning takes its verb and brackets too.
-    text = _CREDIT.sub("", _POINTER.sub("#1", collapse_spaces(entry)))
+    text = _CREDIT.sub("", _POINTER.sub("#1", text))
     text = _ROLE.sub(r"`\1`", _MARKDOWN_LINK.sub(r"\1", text)).replace("``", "`")
     return re.sub(r" (?=[.,](?: |$))", "", clean(text))
 

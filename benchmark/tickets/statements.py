@@ -107,7 +107,7 @@ _IN_PROSE = _patterns(
 )
 _POINTERS_IN_PROSE = _patterns(
     # With its verb where that is all that a sentence or a bracket says.
-    rf", {_VERB}{_POINTERS}(?=\.|$)",
+    rf"(?:,| --?| —) {_VERB}{_POINTERS}(?=\.|$)",
     rf"(?:^|(?<=[.(,]))[ \t*-]{{0,8}}{_VERB}{_POINTERS}(?:\.|,| (?:--?|—)(?= )|:|(?=\))|$)",
     rf"[ ,-]{{0,3}}{_CLOSES}{_POINTERS}(?=[.,;)]|$| {_CLOSES}| \()",
     rf" ?[(\[]{_POINTERS}[)\]]",

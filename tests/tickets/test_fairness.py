@@ -106,6 +106,14 @@ def test_a_changelog_is_not_source_and_gives_only_its_words_on_behaviour(mine, p
     assert (ticket.statement_class, ticket.body) == ("fair", f"{CHANGELOG_HEADING}\n\n> {SYMPTOM}")
 
 
+@pytest.mark.parametrize(
+    ("role", "name"), [(":rfc:`3986`", "RFC 3986"), ("{pep}`327#rounding`", "PEP 327")]
+)
+def test_a_changelog_keeps_the_standard_that_it_names(mine, role, name):
+    ticket = mine("Fix total", **{"NEWS.md": f"- {SYMPTOM[:-1]}, against {role}.\n"})
+    assert ticket.body.endswith(f"instead of 0.3, against {name}.")
+
+
 def test_code_in_a_folder_named_news_is_source_and_no_changelog(mine):
     ticket = mine("Fix total", **{"news/views.py": f"# Prices\n- {SYMPTOM}\n"})
     assert (ticket.src_files, ticket.body) == (("news/views.py", "shop/cart.py"), "")

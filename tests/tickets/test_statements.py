@@ -38,6 +38,7 @@ HASH = "1a2b3c4d5e6f7a8b9c0d1a2b3c4d5e6f7a8b9c0d"
         ("Round it\n\nRelates to #15\nAddresses GHSA-abcd-2345-wxyz", "Round it"),
         ("Round it [#12] (from #13)", "Round it"),
         ("Round it\n\ncloses :issue:`430`", "Round it"),
+        ("Round it - refs #587", "Round it"),
         ("Issue-320: Round it", "Round it"),
         ("Fixed Ticket 74. Round it", "Round it"),
         ("Round it\n\nCo-authored-by: Dev\n<dev@example.com>\nSeen-by: A <a@b.c>", "Round it"),
