@@ -84,6 +84,15 @@ def test_calibration_takes_fair_tickets_first(bench, repo, tickets):
     assert f"[1/2] {older} admitted" in log
 
 
+@pytest.mark.parametrize(
+    ("statements", "step"), [("fair", "mine --repo shop --rewrite"), ("any", "run --batch 10")]
+)
+def test_too_few_fair_tickets_are_to_be_rewritten_before_a_run(bench, repo, statements, step):
+    dials.ready(bench, repo, tickets=2)
+    bench.configure(statements=statements)
+    assert f"Next: bench {step}," in inline(bench)("mine").out
+
+
 def test_only_fair_tickets_are_run_and_their_statements_then_stay(bench, repo, tickets):
     cli = inline(bench)
     dials.ready(bench, repo, tickets=2, agent={"kind": "command", "command": dials.FIX})

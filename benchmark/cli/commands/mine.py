@@ -33,6 +33,8 @@ from benchmark.tickets.rewriting import (
 )
 from benchmark.tickets.store import TicketStore
 
+_FIRST_BATCH = 10
+
 
 @click.command()
 @repo_option
@@ -154,6 +156,11 @@ def _print_result(
         return
     mix = ", ".join(f"{number:,} {source}" for source, number in sources.most_common())
     echo(f"tickets/{config.id}.json holds {count(sources.total(), 'ticket')}. Statements: {mix}.")
-    for line in TicketFairnessSummary.of(config, tickets).lines():
+    fairness = TicketFairnessSummary.of(config, tickets)
+    for line in fairness.lines():
         echo(line)
-    echo("Next: bench run --batch 10, which calibrates tickets as it needs them")
+    too_few = fairness.fair_only and fairness.counts["fair"] < _FIRST_BATCH
+    if too_few and not written and tickets_to_rewrite(tickets, (), None, fair_only=True):
+        echo(f"Next: bench mine --repo {config.id} --rewrite, since too few are fair for a run")
+    else:
+        echo(f"Next: bench run --batch {_FIRST_BATCH}, which calibrates tickets as it needs them")
