@@ -116,6 +116,22 @@ def test_a_plugin_that_the_options_load_is_installed(detect):
     assert config.install == ("uv pip install -e . pytest pytest-cov",)
 
 
+FILTER = "ignore:no data:pytest_cov.plugin.CovDisabledWarning"
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"pyproject.toml": f"[tool.pytest.ini_options]\nfilterwarnings = ['error', '{FILTER}']"},
+        {"pytest.ini": f"[pytest]\nfilterwarnings =\n  {FILTER}\n  ignore:::sphinx.ext"},
+        {"pytest.ini": f"[pytest]\naddopts = -W '{FILTER}'"},
+    ],
+)
+def test_a_package_that_a_warning_filter_names_is_installed(detect, settings):
+    config = detect({**LIBRARY, **settings, "requirements-test.txt": "pytest-cov\nsphinx\n"})
+    assert config.install == ("uv pip install -e . pytest pytest-cov",)
+
+
 def test_each_commits_own_lock_file_gives_the_versions(detect):
     export, install = detect({**LIBRARY, "uv.lock": "version = 1"}).install
     assert export.startswith("uv export --frozen")

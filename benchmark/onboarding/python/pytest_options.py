@@ -18,6 +18,8 @@ _TAKES_A_VALUE = re.compile(
     r"-[pmkWocr]|--(import-mode|ignore|ignore-glob|deselect|tb|durations|ds|dc|timeout|color"
     r"|capture|doctest-glob|asyncio-mode|benchmark-\w+-by|allow-hosts|rootdir)"
 )
+# A filter is action:message:class, where the class may be another package's.
+_FILTER_MODULE = re.compile(r"(?m)^[^:\n]*:[^:\n]*: *(\w+)\.")
 _PLUGINS = {
     r"--benchmark-": "pytest-benchmark",
     r"asyncio[_-]mode": "pytest-asyncio",
@@ -36,7 +38,7 @@ class PytestOptions:
     file_patterns: tuple[str, ...]
     plugins: tuple[str, ...]
     modules: tuple[str, ...]
-    """Those that `-p` loads."""
+    """Those that pytest imports as it starts: for `-p`, and for a warning filter's class."""
 
 
 def pytest_options(commits: Sequence[ProjectFiles]) -> PytestOptions:
@@ -51,10 +53,13 @@ def pytest_options(commits: Sequence[ProjectFiles]) -> PytestOptions:
         if any(re.search(sign, word, re.I) for word in said)
     ]
     required = " ".join(word for each in history for word in _words(each["required_plugins"]))
+    loaded = re.findall(r"(?<!\S)-p ?(\w+)(?![\w:])", " ".join(sum(kept, ())))
+    filters = [line for each in history for line in each["filterwarnings"].lines]
+    loaded += _FILTER_MODULE.findall("\n".join([*filters, *sum(kept, ())]))
     return PytestOptions(
         addopts=None if given == kept else kept[0],
         file_patterns=_words(history[0]["python_files"]),
-        modules=tuple(re.findall(r"(?<!\S)-p ?(\w+)(?![\w:])", " ".join(sum(kept, ())))),
+        modules=tuple(loaded),
         plugins=(
             *implied,
             *map(canonicalize_name, re.findall(r"(?<!\S)[a-zA-Z][\w.-]*", required)),
