@@ -14,7 +14,7 @@ THRESHOLD = (
 )
 _DRIFT = (
     "A dependency may be too new for this commit: pin it in `install`, or set "
-    "`dependencies_as_of: base`."
+    "`dependencies_as_of: base`. If that is set, try an older `toolchain`."
 )
 
 _MISSING = re.compile(r"(?:No module named|Cannot find (?:module|package)) ['\"]?([\w@./-]+)")
