@@ -100,6 +100,7 @@ def test_hints(detect, files, version, packages):
     [
         ({"setup.py": "setup(ext_modules=modules)"}, "python:3.12-slim"),
         ({"pyproject.toml": "[build-system]\nrequires = ['Cython']"}, "python:3.12-slim"),
+        ({"shop/_speedups.pyx": ""}, "python:3.12-slim"),
         ({"pyproject.toml": "[build-system]\nrequires = ['maturin>=1']"}, "rust:1"),
     ],
 )
@@ -130,6 +131,11 @@ FILTER = "ignore:no data:pytest_cov.plugin.CovDisabledWarning"
 def test_a_package_that_a_warning_filter_names_is_installed(detect, settings):
     config = detect({**LIBRARY, **settings, "requirements-test.txt": "pytest-cov\nsphinx\n"})
     assert config.install == ("uv pip install -e . pytest pytest-cov",)
+
+
+def test_a_tool_stays_if_the_tests_import_what_comes_with_it(detect):
+    files = {"tests/conftest.py": "import coverage\n", "requirements-test.txt": "pytest-cov\n"}
+    assert detect({**LIBRARY, **files}).install == ("uv pip install -e . pytest pytest-cov",)
 
 
 def test_each_commits_own_lock_file_gives_the_versions(detect):

@@ -40,6 +40,8 @@ _PACKAGE_OF = {
     "rest_framework": "djangorestframework",
     "git": "gitpython",
 }
+# Modules that a repo may leave undeclared, since they come with a tool that it declares.
+_COMES_WITH = {"coverage": "pytest-cov"}
 _IMPORT = re.compile(r"^(?:from|import) +([A-Za-z]\w*)", re.M)
 # A test that is skipped for lack of a package can tell no fix from none.
 _OPTIONAL_IMPORT = re.compile(r"(?:^ +(?:from|import) +|importorskip\(['\"])([A-Za-z]\w*)", re.M)
@@ -178,7 +180,7 @@ def _imports(history: ProjectSnapshots) -> Iterator[str]:
 
 def _packages(module: str) -> tuple[str, ...]:
     name = _PACKAGE_OF.get(module) or canonicalize_name(module)
-    return name, f"py{name}", f"python-{name}"
+    return name, f"py{name}", f"python-{name}", _COMES_WITH.get(module, name)
 
 
 def _line(requirement: Requirement, pin: str | None, versioned: bool) -> str:

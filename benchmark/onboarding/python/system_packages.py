@@ -54,6 +54,7 @@ def has_extension(project: ProjectFiles) -> bool:
     return bool(
         re.search("ext_modules|cffi_modules", project.text("setup.py"))
         or project.toml("pyproject.toml")["tool"]["setuptools"]["ext-modules"]
+        or project.own("*.pyx")
         or _C_BUILDERS.search(_build_requirements(project))
         or has_rust_extension(project)
     )
