@@ -23,6 +23,10 @@ class ProjectSnapshots:
     def commits(self) -> list[ProjectFiles]:
         return [self.tip, *(commit for _, commit in self.past)]
 
+    @property
+    def commits_of_all_ages(self) -> list[ProjectFiles]:
+        return [*self.commits, *(commit for _, commit in self.spread)]
+
 
 @dataclass(frozen=True)
 class ProposedRepoSettings:

@@ -1,5 +1,6 @@
 import json
 import shlex
+import subprocess
 
 import pytest
 
@@ -97,6 +98,18 @@ def test_a_package_of_the_same_repo_never_comes_from_an_index(init, repo, source
     config = init(workdir="libs/shop").config
     assert shlex.split(config.install[0])[3:] == ["-e", ".", "-e", "../tax[eu]", "pytest", "six"]
     assert "/libs/tax/pyproject.toml" in config.install_inputs
+
+
+def test_a_package_of_the_same_repo_is_installed_only_at_commits_that_have_it(init, repo):
+    repo.commit("Start", {**SHOP, **project("shop"), "tax/notes.txt": "To be a package"})
+    older = repo.commit("Add up", {**FIX, "shop/cart.py": "", "tests/test_cart.py": "# Sums"})
+    needs = "[dependency-groups]\ntest = ['tax[eu]']\n[tool.uv.sources]\ntax = {path = 'tax'}"
+    newer = repo.commit("Add tax", {**project("shop", needs), **below("tax", TAX)})
+    [line] = init().config.install
+    for commit, words in ((newer, "-e . -e ./tax[eu] pytest"), (older, "-e . pytest")):
+        repo.git("checkout", "--quiet", "--force", commit)
+        shown = subprocess.check_output(f"echo {line}", shell=True, cwd=repo.path, text=True)
+        assert shown == f"uv pip install {words}\n"
 
 
 def test_a_uv_workspace_with_one_pytest_set_up_is_one_project(detect):

@@ -1,6 +1,7 @@
 """The lines that install a Python project and what its tests need."""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from benchmark.onboarding.project_files import ProjectFiles
@@ -29,21 +30,22 @@ class PythonInstallPlan:
 def plan_install(history: ProjectSnapshots, needed: PythonTestDependencies) -> PythonInstallPlan:
     tip = history.tip
     manifests = PythonManifests(tip)
-    project = ["-e", "."]
+    project = ["-e ."]
     lists = []
     if not manifests.is_package:
         lists = manifests.requirement_files()
-        project = [word for path in lists for word in ("-r", path)]
-    for path, extras in needed.local.items():
-        project += ["-e", f"{path}[{','.join(extras)}]" if extras else path]
+        project = [shlex.join(["-r", path]) for path in lists]
+    project += [_editable(history, path, extras) for path, extras in needed.local.items()]
     inputs = [*BUILD_FILES, *lists, *(f"{path}/pyproject.toml" for path in needed.local_folders)]
     sources = ", ".join(needed.sources) or "their imports"
     reason = (
         f"What the tests need is from {sources}. Packages are named one by one, since older "
         "commits may group them differently."
     )
-    loose = f"uv pip install {shlex.join([*project, *needed.loose])}"
-    pinned = f"uv pip install {shlex.join([*project, *needed.pinned])}"
+    loose, pinned = (
+        " ".join(["uv pip install", *project, *map(shlex.quote, packages)])
+        for packages in (needed.loose, needed.pinned)
+    )
     lines = [loose]
     if export := _export_lock(workspace_root(tip)):
         lines = [export, f"{loose} -c {_LOCKED} || {loose}"]
@@ -52,8 +54,7 @@ def plan_install(history: ProjectSnapshots, needed: PythonTestDependencies) -> P
         lines = [f"{pinned} || {loose}"]
         reason += " Where today's versions do not fit a commit, it gets any that do."
     first = []
-    commits = (*history.commits, *(commit for _, commit in history.spread))
-    if any(map(_has_old_poetry_backend, commits)):
+    if any(map(_has_old_poetry_backend, history.commits_of_all_ages)):
         first = [_USE_POETRY_CORE]
         reason += " Poetry's old build backend is replaced, since it cannot install as editable."
     notes = []
@@ -65,6 +66,20 @@ def plan_install(history: ProjectSnapshots, needed: PythonTestDependencies) -> P
         )
     inputs = [f"/{path}" for path in inputs]
     return PythonInstallPlan([*first, *lines], [*first, loose], inputs, reason, notes)
+
+
+def _editable(history: ProjectSnapshots, path: str, extras: Sequence[str]) -> str:
+    """The shell words that install another package of the repo, at the commits that have it."""
+    target = f"{path}[{','.join(extras)}]" if extras else path
+    folder = history.tip.from_root(path)
+    always_there = all(
+        any(name in commit.in_folder(folder) for name in BUILD_FILES)
+        for commit in history.commits_of_all_ages
+    )
+    # The shell would split a path with a space that a command prints.
+    if always_there or shlex.quote(path) != path:
+        return shlex.join(["-e", target])
+    return f"$(test ! -e {path}/pyproject.toml || echo {shlex.quote(f'-e {target}')})"
 
 
 def _has_old_poetry_backend(commit: ProjectFiles) -> bool:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from benchmark.onboarding.project_files import ProjectFiles
 from benchmark.onboarding.proposal import ProjectSnapshots
 from benchmark.onboarding.python.local_packages import local_packages, tests_members, workspace_root
 from benchmark.onboarding.python.manifests import PythonManifests, RequirementGroup
@@ -93,7 +94,7 @@ def needed_packages(
         by_commit = [_by_name(manifests.listed_requirements()) for manifests in all_manifests]
     every_name = sorted({*wanted, *runtime, *by_commit[0]})
     local = local_packages(history.tip)
-    used_local = _used_local(history, local, runtime | wanted)
+    used_local = _used_local(history.tip, local, runtime | wanted)
     # Each commit says for itself which versions of these it takes.
     own = set.intersection(*map(set, by_commit))
     own -= {name for name in own & wanted.keys() if wanted[name].extras - by_commit[0][name].extras}
@@ -113,16 +114,14 @@ def needed_packages(
 
 
 def _used_local(
-    history: ProjectSnapshots, local: Mapping[str, str], requirements: Mapping[str, Requirement]
+    tip: ProjectFiles, local: Mapping[str, str], requirements: Mapping[str, Requirement]
 ) -> dict[str, list[str]]:
-    """Choose among the repo's other packages. One that some ticket's commit lacks is left out."""
-    tip = history.tip
+    """Choose those of the repo's other packages that are required, or tested with the project."""
     used = {}
     for name, path in local.items():
         folder = tip.from_root(path)
         has_tests = tests_members(tip) and tip.in_folder(folder).own("test_*.py")
-        always_there = all(commit.in_folder(folder).tree for commit in history.commits)
-        if always_there and (name in requirements or has_tests):
+        if name in requirements or has_tests:
             extras = requirements[name].extras if name in requirements else ()
             used[path if path.startswith(".") else f"./{path}"] = sorted(extras)
     return used
