@@ -138,6 +138,16 @@ def test_a_tool_stays_if_the_tests_import_what_comes_with_it(detect):
     assert detect({**LIBRARY, **files}).install == ("uv pip install -e . pytest pytest-cov",)
 
 
+def test_an_extra_that_only_older_tickets_import_is_installed(init, repo, monkeypatch):
+    monkeypatch.setattr("benchmark.onboarding.draft.FIRST_TICKETS", 2)
+    manifest = "[project]\nname = 'shop'\noptional-dependencies = {a = ['numpy'], b = ['six']}"
+    repo.commit("Start", {**PACKAGE, "pyproject.toml": manifest})
+    for number, module in enumerate(["numpy", "os", "os"]):
+        test = {f"tests/cart/test_{number}.py": f"import {module}\n"}
+        repo.commit(f"Add up {number} prices", {"shop/cart.py": f"n = {number}\n", **test})
+    assert init().config.install == ("uv pip install -e . numpy pytest",)
+
+
 def test_each_commits_own_lock_file_gives_the_versions(detect):
     export, install = detect({**LIBRARY, "uv.lock": "version = 1"}).install
     assert export.startswith("uv export --frozen")

@@ -169,7 +169,8 @@ def _applies_in_sandbox(requirement: Requirement) -> bool:
 
 def _imports(history: ProjectSnapshots) -> Iterator[str]:
     """What the tickets' tests import, less the largest packages if they can do without."""
-    files = [(commit.root, path) for ticket, commit in history.past for path in ticket.run_files]
+    tickets = (*history.past, *history.spread)
+    files = [(commit.root, path) for ticket, commit in tickets for path in ticket.run_files]
     helpers = history.tip.own("conftest.py", "/test*/*.py")
     for commit, path in (*files, *((history.tip, path) for path in helpers)):
         text = commit.text(path)
