@@ -15,8 +15,11 @@ from benchmark.sandbox import Sandbox
 _FROM_LOCK = re.compile(r"\b(uv|poetry|pdm) +(?:sync|export|run|lock|install)\b")
 _PIP = re.compile(r"(?<![\w/.-])(?:uv +|python[\d.]* +-m +)?pip[\d.]* +install\b")
 _PINNED = re.compile(r"([A-Za-z0-9][\w.-]*)(?:\[[^\]]*\])? *== *\d[\w.!+]*(?![\w.!+*])")
-# How uv ends its account of a conflict.
-_BLAMED = re.compile(r"you require ([\w.-]+)\S*, we can conclude that your requirements")
+# How uv ends its account of a conflict, and how it starts that of a failed build.
+_BLAMED = re.compile(
+    r"(?<=you require )[\w.-]+(?=\S*, we can conclude that your requirements)"
+    r"|(?<= build `)[\w.-]+(?===)"
+)
 _PIP_VARIABLES = {
     "PIP_INDEX_URL": "UV_DEFAULT_INDEX",
     "PIP_EXTRA_INDEX_URL": "UV_INDEX",
@@ -64,8 +67,8 @@ class DependencyDateCutoff:
     def needless_packages(self, line: str, output: str) -> set[str]:
         """Find the packages on which a line failed, and that the commit cannot need.
 
-        One line serves all commits, so it may name a package that had no release yet, or whose
-        name then belonged to another.
+        One line serves all commits, so it may name a package that had no release yet, whose
+        name then belonged to another, or that only other commits use and that cannot be built.
         """
         said, named = " ".join(output.split()), _names_in(line)
         absent = named.intersection(re.findall(r"there are no versions of ([\w.-]+)", said))

@@ -90,9 +90,10 @@ class DependencyInstaller:
                 return
             if cutoff:
                 require_upload_times(done.output)
-                if newer := cutoff.needless_packages(line, done.output) - left_out:
-                    self.log(f"Leaving out {', '.join(sorted(newer))}: no release by then fits.")
-                    run(line, env, left_out | newer)
+                if needless := cutoff.needless_packages(line, done.output) - left_out:
+                    names = ", ".join(sorted(needless))
+                    self.log(f"Leaving out {names}, which cannot be installed at this commit.")
+                    run(line, env, left_out | needless)
                     return
             how = "timed out" if done.cut == "timeout" else f"exited with {done.exit_code}"
             message = f"`{line}` {how} at {commit[:10]}. Fix `install`.\n{tail(done.output)}"

@@ -25,17 +25,32 @@ def wheel(version):
     return data.getvalue()
 
 
+def broken_source(version):
+    """A source distribution whose build backend does not exist."""
+    manifest = (
+        f"[project]\nname = 'rates'\nversion = '{version}'\n"
+        "[build-system]\nrequires = []\nbuild-backend = 'absent'\n"
+    )
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        archive.writestr(f"rates-{version}/pyproject.toml", manifest)
+    return data.getvalue()
+
+
 class _IndexHandler(BaseHTTPRequestHandler):
     def do_GET(self):
         if self.path.endswith(".whl"):
             self._reply("application/zip", wheel(self.path.split("-")[1]))
+            return
+        if self.path.endswith(".zip"):
+            self._reply("application/zip", broken_source(self.path[:-4].split("-")[1]))
             return
         files = [
             {"filename": name, "url": f"/{name}", "hashes": {}}
             | ({"upload-time": f"{day}T00:00:00Z"} if day else {})
             | {"requires-python": self.server.requires_python}
             for version, day in self.server.releases.items()
-            for name in [f"rates-{version}-py3-none-any.whl"]
+            for name in [f"rates-{version}{self.server.file_ending}"]
         ]
         page = {"meta": {"api-version": "1.1"}, "name": "rates", "files": files}
         self._reply("application/vnd.pypi.simple.v1+json", json.dumps(page).encode())
@@ -61,5 +76,6 @@ class PackageIndex(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _IndexHandler)
         self.releases = {"1.0": "2025-06-01"}
         self.requires_python = ">=3"
+        self.file_ending = "-py3-none-any.whl"
         self.url = f"http://127.0.0.1:{self.server_port}/simple"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()

@@ -132,11 +132,12 @@ def test_a_package_that_is_newer_than_the_commit_is_left_out(bench, repo, index)
     assert "rates" not in recorded(bench)["packages"]
 
 
+@pytest.mark.parametrize("fault", [("requires_python", ">=3.99"), ("file_ending", ".zip")])
 @pytest.mark.parametrize("is_used", [False, True])
 def test_a_package_that_cannot_be_used_is_left_out_only_if_the_commit_never_declares_it(
-    bench, repo, index, is_used
+    bench, repo, index, is_used, fault
 ):
-    index.requires_python = ">=3.99"
+    setattr(index, *fault)
     repo.commit("Tax", {"tax.py": "rates = []", "requirements.txt": "Rates" if is_used else ""})
     ticket = shell_ticket(bench, repo, NO_TEST, install=own(bench), dependencies_as_of="base")
     assert ("Fix `install`" in ticket.excluded) == is_used
