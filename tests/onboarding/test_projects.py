@@ -121,6 +121,18 @@ def test_a_uv_workspace_with_one_pytest_set_up_is_one_project(detect):
     assert config.install == ("uv pip install -e ./libs/shop -e ./libs/tax pytest",)
 
 
+def test_a_workspace_that_tests_its_members_takes_their_test_packages_and_folders(detect):
+    root = (
+        "[tool.uv.workspace]\nmembers = ['tax']\n"
+        "[tool.pytest.ini_options]\ntestpaths = ['tax/testing_tax', 'tax/src']"
+    )
+    member = project("tax", "[dependency-groups]\ntest = ['pytest-timeout']")
+    member |= {"src/tax.py": "", "testing_tax/test_tax.py": TEST}
+    config = detect({"pyproject.toml": root, **below("tax", member)})
+    assert config.install == ("uv pip install -e ./tax pytest pytest-timeout",)
+    assert config.test_patterns == ("/tax/testing_tax/",)
+
+
 def test_a_pnpm_member_is_installed_at_the_root_and_has_its_siblings_built(detect):
     root = {"pnpm-workspace.yaml": "", "pnpm-lock.yaml": "", "package.json": "{}", ".nvmrc": "24"}
     member = package_json(

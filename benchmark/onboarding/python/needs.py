@@ -69,7 +69,11 @@ def needed_packages(
     """Find what the tests need. `extra` is needed even if undeclared, and `modules` are loaded."""
     all_manifests = [PythonManifests(commit) for commit in history.commits]
     today = all_manifests[0]
+    local = local_packages(history.tip)
     declared = [list(manifests.groups()) for manifests in all_manifests]
+    if tests_members(history.tip):
+        members = (history.tip.in_folder(history.tip.from_root(path)) for path in local.values())
+        declared += [list(PythonManifests(member).groups()) for member in members]
     chosen = [group for groups in declared for group in _for_tests(groups)]
     if not chosen:  # A workspace's root may declare them for all of its members.
         chosen = _for_tests(list(PythonManifests(workspace_root(history.tip)).groups()))
@@ -93,7 +97,6 @@ def needed_packages(
         wanted |= runtime
         by_commit = [_by_name(manifests.listed_requirements()) for manifests in all_manifests]
     every_name = sorted({*wanted, *runtime, *by_commit[0]})
-    local = local_packages(history.tip)
     used_local = _used_local(history.tip, local, runtime | wanted)
     # Each commit says for itself which versions of these it takes.
     own = set.intersection(*map(set, by_commit))

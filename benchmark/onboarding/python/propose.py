@@ -105,7 +105,9 @@ def _layout(history: ProjectSnapshots, options: PytestOptions) -> tuple[list[str
     names = list(dict.fromkeys((*_TEST_NAMES, *options.file_patterns)))
     tip = history.tip
     files = {path for commit in history.commits for path in commit.own(*names)}
-    folders = folders_of(files, ("tests", "test", "unittests"))
+    # `testpaths` may also name the source, for its doctests.
+    named = re.findall(r"(?<![^ /])test\w*[_-][\w-]+(?=/?(?: |$))", " ".join(options.test_paths))
+    folders = folders_of(files, ("tests", "test", "unittests", *named))
     # Further down, a folder of this name is the library's help for its users' tests.
     if any(path.startswith("testing/") for path in files):
         folders.append("/testing/")

@@ -36,6 +36,7 @@ class PytestOptions:
     addopts: tuple[str, ...] | None
     """What to use in place of the project's own, or None if those will do."""
     file_patterns: tuple[str, ...]
+    test_paths: tuple[str, ...]
     plugins: tuple[str, ...]
     modules: tuple[str, ...]
     """Those that pytest imports as it starts: for `-p`, and for a warning filter's class."""
@@ -59,6 +60,7 @@ def pytest_options(commits: Sequence[ProjectFiles]) -> PytestOptions:
     return PytestOptions(
         addopts=None if given == kept else kept[0],
         file_patterns=_words(history[0]["python_files"]),
+        test_paths=_words(history[0]["testpaths"]),
         modules=tuple(loaded),
         plugins=(
             *implied,
