@@ -11,6 +11,9 @@ _REMEDIES = {
         "Add `build-essential` and `python3-dev` to `system_packages`."
     ),
     r"fatal error: (\S+\.h): No such": "Add the Debian package that has {0} to `system_packages`.",
+    r"Dependency '(\S+)' is required but not found": (
+        "Add the Debian `-dev` package of {0} to `system_packages`."
+    ),
     r"(lib[\w.+-]+\.so[\d.]*): cannot open shared": (
         "Add the Debian package that has {0} to `system_packages`."
     ),

@@ -49,6 +49,10 @@ def test_a_dependency_without_a_wheel_gets_a_compiler(bench, repo):
     [
         ({"test_command": "no-such-runner {test_files}"}, "`no-such-runner` is not installed"),
         ({"test_command": "false {test_files}"}, "fails with the real fix"),
+        (
+            {"install": ("echo \"Dependency 'gio' is required but not found\"; false",)},
+            "`-dev` package of gio",
+        ),
         ({"run_patterns": ("*.rb",)}, "no file matches"),
     ],
 )
